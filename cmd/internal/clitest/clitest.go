@@ -1,0 +1,41 @@
+// Package clitest runs a subcommand inside a test's own process.
+package clitest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+)
+
+// A Call is where and with what a command runs.
+type Call struct {
+	Dir   string   // the working directory; "" is the test's own
+	Env   []string // NAME=value, on top of the process's environment
+	Stdin string
+}
+
+// An Outcome is what a command printed, and its exit status.
+type Outcome struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs c with args, which leave out the command's name.
+func (call Call) Run(t testing.TB, c *cli.Command, args ...string) Outcome {
+	t.Helper()
+	dir, err := filepath.Abs(call.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var stdout, stderr strings.Builder
+	env := &cli.Env{
+		Stdin: strings.NewReader(call.Stdin), Stdout: &stdout, Stderr: &stderr,
+		Environ: append(os.Environ(), call.Env...), Dir: dir,
+	}
+	app := cli.App{Commands: []*cli.Command{c}}
+	status := app.Run(t.Context(), env, append([]string{c.Name}, args...))
+	return Outcome{Stdout: stdout.String(), Stderr: stderr.String(), Status: status}
+}

@@ -1,0 +1,30 @@
+// Lockgraph finds deadlocks in Go programs: in source, in tests, in a running
+// program, and in a goroutine dump.
+//
+// Usage:
+//
+//	lockgraph <command> [arguments]
+//	go vet -vettool=$(which lockgraph) [packages]
+//
+// Run "lockgraph help" for the commands and the checks. The exit status is 0
+// when clean, 1 for findings, and 2 if the command could not run; test, run
+// and build pass on that of the go command.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+)
+
+func main() {
+	env, err := cli.ProcessEnv()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "lockgraph:", err)
+		os.Exit(int(cli.Failed))
+	}
+	app := cli.App{Commands: commands}
+	os.Exit(app.Run(context.Background(), env, os.Args[1:]))
+}
