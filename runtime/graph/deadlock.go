@@ -1,0 +1,140 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Deadlocks returns one report for each deadlock in the wait-for graph, in
+// about linear time. Cycles that share a goroutine are one deadlock, shown by
+// one short ring.
+//
+// A writer waits for every holder. A reader waits for the writer inside, or
+// else for one that is queued. A pool's waiter is stuck only if every permit
+// has a known holder and all of them are stuck. A lock that is handed off, or
+// whose holder is unknown, stops nobody for certain.
+//
+// The search trusts the snapshot. One taken from a running program can show a
+// cycle that never existed at one instant, so confirm it with a second.
+func (s Snapshot) Deadlocks() []Report {
+	reports := newWaitFor(s).deadlocks()
+	for i := range reports {
+		reports[i].Time = s.Time
+	}
+	return reports
+}
+
+func (w *waitFor) deadlocks() []Report {
+	stuck := w.stuck(w.next.nodes())
+	knots := w.knots(stuck)
+	slices.SortFunc(knots, func(a, b []int) int { return w.byID(w.first(a), w.first(b)) })
+	unclaimed := make([]bool, len(w.next))
+	for _, n := range stuck {
+		unclaimed[n] = true
+	}
+	for _, n := range slices.Concat(knots...) {
+		unclaimed[n] = false
+	}
+	var reports []Report
+	for _, knot := range knots {
+		reports = append(reports, w.deadlock(knot, w.claim(knot, unclaimed)))
+	}
+	return reports
+}
+
+// knots returns the tangles among stuck nodes that are stuck by themselves. A
+// cycle through a pool is not one if it would clear with another deadlock.
+func (w *waitFor) knots(stuck []int) [][]int {
+	var knots [][]int
+	for _, tangle := range w.next.tangles(stuck) {
+		if core := w.stuck(tangle); len(core) == len(tangle) {
+			knots = append(knots, tangle)
+		} else {
+			knots = append(knots, w.knots(core)...)
+		}
+	}
+	return knots
+}
+
+// claim returns a knot with the stuck nodes behind it that no other has claimed.
+func (w *waitFor) claim(knot []int, unclaimed []bool) []int {
+	claimed := slices.Clone(knot)
+	for i := 0; i < len(claimed); i++ {
+		for _, waiter := range w.back[claimed[i]] {
+			if unclaimed[waiter] {
+				unclaimed[waiter] = false
+				claimed = append(claimed, waiter)
+			}
+		}
+	}
+	return claimed
+}
+
+// first returns the goroutine with the lowest ID among nodes.
+func (w *waitFor) first(nodes []int) int {
+	return slices.MinFunc(w.goroutinesOf(nodes), w.byID)
+}
+
+func (w *waitFor) byID(a, b int) int {
+	return cmp.Compare(w.goroutines[a].ID, w.goroutines[b].ID)
+}
+
+func (w *waitFor) goroutinesOf(nodes []int) []int {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n int) bool { return n >= len(w.goroutines) })
+}
+
+func (w *waitFor) entries(nodes []int) []Goroutine {
+	var entries []Goroutine
+	for _, n := range w.goroutinesOf(nodes) {
+		entries = append(entries, w.goroutines[n])
+	}
+	return entries
+}
+
+func (w *waitFor) deadlock(knot, claimed []int) Report {
+	ring := w.next.shortestCycle(w.first(knot), knot)
+	r := Report{Kind: Deadlock, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring)))}
+	for i := range r.Waiters {
+		r.Waiters[i].More = 0
+	}
+	stopped := w.entries(claimed)
+	for _, g := range stopped {
+		r.Stuck = append(r.Stuck, g.ID)
+	}
+	slices.Sort(r.Stuck)
+	r.Bystanders = Count(stopped) - len(r.Waiters) - Count(r.Holders)
+	r.Likely = inferred(r.Waiters)
+	r.describe(w.locks.Get)
+	return r
+}
+
+// otherHolders returns the goroutines outside a ring that could each have broken it.
+func (w *waitFor) otherHolders(ring []int) []int {
+	listed := make(map[int]bool, len(ring))
+	for _, n := range ring {
+		listed[n] = true
+	}
+	var others []int
+	for _, n := range ring {
+		if w.need(n) == 1 {
+			continue
+		}
+		for _, holder := range w.next[n] {
+			if !listed[holder] {
+				listed[holder] = true
+				others = append(others, holder)
+			}
+		}
+	}
+	return others
+}
+
+// inferred reports whether any link of a ring is only likely.
+func inferred(ring []Goroutine) bool {
+	for i, g := range ring {
+		if h, _ := ring[(i+1)%len(ring)].Holding(g.Wait.Lock); h.Likely || g.Wait.Likely {
+			return true
+		}
+	}
+	return false
+}

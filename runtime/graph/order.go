@@ -1,0 +1,183 @@
+package graph
+
+import "slices"
+
+// An Edge of the order graph says that To was taken while From was held.
+type Edge struct {
+	From     LockID `json:"from"`
+	To       LockID `json:"to"`
+	FromMode Mode   `json:"from_mode,omitempty"`
+	ToMode   Mode   `json:"to_mode,omitempty"`
+	// FromStack and ToStack are where each was taken.
+	FromStack Stack `json:"from_stack,omitempty"`
+	ToStack   Stack `json:"to_stack,omitempty"`
+	// Goroutine is the first that was seen to do it; zero if unknown.
+	Goroutine GoroutineID `json:"goroutine,omitempty"`
+	// Gates lists the other locks that were held exclusively every time.
+	Gates []LockID `json:"gates,omitempty"`
+	// InOrder says that one call of InOrder took both. That call may take either
+	// first, so such edges come in pairs, one each way.
+	InOrder bool `json:"in_order,omitempty"`
+}
+
+// An Order is an order graph prepared for searching. It must not be used by
+// several goroutines at once.
+type Order struct {
+	locks LockIndex
+	edges []Edge
+	// leaving lists the edges out of each lock that stay within its tangle.
+	leaving map[LockID][]int
+	// tangle numbers, from 1, the locks that lie on a cycle of any sort.
+	tangle map[LockID]int
+}
+
+// NewOrder prepares the graph of those edges, in linear time.
+func NewOrder(locks []Lock, edges []Edge) *Order {
+	o := &Order{locks: Index(locks), edges: edges, leaving: map[LockID][]int{}, tangle: tangleNumbers(edges)}
+	for i, e := range edges {
+		if o.tangled(e) && e.From != e.To {
+			o.leaving[e.From] = append(o.leaving[e.From], i)
+		}
+	}
+	return o
+}
+
+func tangleNumbers(edges []Edge) map[LockID]int {
+	var ids []LockID
+	var d digraph
+	nodes := map[LockID]int{}
+	node := func(id LockID) int {
+		if _, seen := nodes[id]; !seen {
+			nodes[id] = len(ids)
+			ids, d = append(ids, id), append(d, nil)
+		}
+		return nodes[id]
+	}
+	for _, e := range edges {
+		from, to := node(e.From), node(e.To)
+		d[from] = append(d[from], to)
+	}
+	numbers := map[LockID]int{}
+	for i, tangle := range d.tangles(d.nodes()) {
+		for _, n := range tangle {
+			numbers[ids[n]] = i + 1
+		}
+	}
+	return numbers
+}
+
+func (o *Order) tangled(e Edge) bool {
+	return o.tangle[e.From] != 0 && o.tangle[e.From] == o.tangle[e.To]
+}
+
+// maxGatedPaths bounds the search where gates make it exponential.
+const maxGatedPaths = 1 << 12
+
+// A path is a chain of edges, linked from its last back to its first.
+type path struct {
+	edge   *Edge
+	before *path
+	// gated and byHand say that some edge has a gate, or is not from InOrder.
+	gated, byHand bool
+}
+
+// Cycle returns a shortest cycle that starts with an edge of the graph and can
+// deadlock, or nil. It cannot if two of its edges share a gate, if all come
+// from InOrder, or if two meet as readers of a lock that has no writer. An
+// edge from a lock to itself is no cycle. The cost is linear in the size of
+// the edge's tangle.
+func (o *Order) Cycle(first Edge) []Edge {
+	if !o.tangled(first) || first.From == first.To {
+		return nil
+	}
+	type state struct {
+		lock   LockID
+		mode   Mode
+		byHand bool
+	}
+	// A path without gates serves for every later one that ends alike.
+	served, spare := map[state]bool{}, maxGatedPaths
+	for queue := []*path{(*path)(nil).then(&first)}; len(queue) > 0; queue = queue[1:] {
+		for _, i := range o.leaving[queue[0].edge.To] {
+			e := &o.edges[i]
+			if !o.follows(queue[0], e) {
+				continue
+			}
+			p := queue[0].then(e)
+			if e.To == first.From {
+				if p.byHand && o.blocks(e, &first) {
+					return p.edges()
+				}
+			} else if s := (state{e.To, e.ToMode, p.byHand}); !served[s] {
+				spare--
+				served[s] = spare < 0 || !p.gated && !p.fragile()
+				queue = append(queue, p)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *path) then(e *Edge) *path {
+	return &path{e, p, len(e.Gates) > 0 || p != nil && p.gated, !e.InOrder || p != nil && p.byHand}
+}
+
+// fragile reports whether the path passes a lock as a reader, so that a
+// continuation may have to pass the same lock in another mode.
+func (p *path) fragile() bool {
+	return p.before != nil && p.before.edge.ToMode == Shared
+}
+
+func (p *path) edges() []Edge {
+	var edges []Edge
+	for ; p != nil; p = p.before {
+		edges = append(edges, *p.edge)
+	}
+	slices.Reverse(edges)
+	return edges
+}
+
+// follows reports whether e can be under way at the same time as all of p,
+// keep p's last edge waiting, and lead to a lock that p has not reached.
+func (o *Order) follows(p *path, e *Edge) bool {
+	if !o.blocks(p.edge, e) {
+		return false
+	}
+	for ; p != nil; p = p.before {
+		if p.edge.To == e.To || slices.ContainsFunc(e.Gates, func(gate LockID) bool { return slices.Contains(p.edge.Gates, gate) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// blocks reports whether the holder in one edge can keep the taker in another waiting.
+func (o *Order) blocks(taker, holder *Edge) bool {
+	return taker.ToMode == Exclusive || holder.FromMode == Exclusive || o.locks[taker.To].Written
+}
+
+// Cycles returns reports of cycles in the order graph that can deadlock, as
+// [Order.Cycle] defines them. Every edge on such a cycle is in some report.
+func (s Snapshot) Cycles() []Report {
+	o := NewOrder(s.Locks, s.Edges)
+	type link struct {
+		from, to     LockID
+		held, wanted Frame
+	}
+	linkOf := func(e Edge) link { return link{e.From, e.To, e.FromStack.Site(), e.ToStack.Site()} }
+	var reports []Report
+	shown := map[link]bool{}
+	for _, e := range s.Edges {
+		if shown[linkOf(e)] {
+			continue
+		}
+		if r := (Report{Kind: Cycle, Time: s.Time, Edges: o.Cycle(e)}); r.Edges != nil {
+			for _, e := range r.Edges {
+				shown[linkOf(e)] = true
+			}
+			r.describe(o.locks.Get)
+			reports = append(reports, r)
+		}
+	}
+	return reports
+}
