@@ -75,9 +75,8 @@ func (p *parser) comment(group *ast.CommentGroup, c *ast.Comment) error {
 }
 
 // almost matches the openings that people write for a directive: other
-// spacing, case or separator, or a block comment. A tab after the slashes is
-// left out, since that is how a doc comment quotes a directive.
-var almost = regexp.MustCompile(`(?i)^(?:/{2,}|/\*+)[ \p{Zs}]*lock-?graph([\s\p{Zs}]*[:.;_-]?[\s\p{Zs}]*)(order|ignore)\b(.*)`)
+// spacing, case or separator, or a block comment.
+var almost = regexp.MustCompile(`(?i)^(?:/{2,}|/\*+)[\s\p{Zs}]*lock-?graph([\s\p{Zs}]*[:.;_-]?[\s\p{Zs}]*)(order|ignore)\b(.*)`)
 
 // nearMiss returns an error if text is a directive but for how it opens.
 func nearMiss(text string) error {

@@ -44,7 +44,7 @@ func (p *parser) ignore(group *ast.CommentGroup, c *ast.Comment, args string) er
 			return fmt.Errorf("ignore names no check: %q is not one of %s", check, strings.Join(p.checks, ", "))
 		}
 	}
-	if withoutComment(reason) == "" {
+	if reason == "" {
 		return fmt.Errorf("ignore needs a reason: %s%s %s why this is safe", prefix, verbIgnore, strings.Join(checks, ","))
 	}
 	from, to := p.covered(group, c)
@@ -62,7 +62,7 @@ func cutChecks(args string) (checks []string, reason string) {
 		next, reason = cutWord(reason)
 		list += next
 	}
-	return strings.Split(strings.TrimRight(list, ":,"), ","), reason
+	return strings.Split(strings.TrimRight(list, ":,"), ","), strings.TrimLeft(reason, "/-: \t")
 }
 
 // covered returns the span of the lines that the ignore c applies to.
