@@ -10,6 +10,9 @@ import (
 // The one that has waited longest stands for its group, with the rest counted
 // in More. Groups come longest wait first.
 func Group(goroutines []Goroutine) []Goroutine {
+	if len(goroutines) < 2 {
+		return slices.Clone(goroutines)
+	}
 	var groups []Goroutine
 	var key []byte
 	place := map[string]int{}

@@ -18,7 +18,23 @@ type Edge struct {
 	// InOrder says that one call of InOrder took both. That call may take either
 	// first, so such edges come in pairs, one each way.
 	InOrder bool `json:"in_order,omitempty"`
+	// Origin says how the edge is known.
+	Origin Origin `json:"origin,omitempty"`
 }
+
+// An Origin says how an edge is known.
+type Origin string
+
+// The origins. A running program's edges are all Observed, the zero value.
+const (
+	Observed Origin = ""
+	// Possible is found in the source, and was not seen in a run.
+	Possible Origin = "possible"
+	// Exercised is found in the source, and was seen in a run.
+	Exercised Origin = "exercised"
+	// Unexpected was seen in a run, but is not found in the source.
+	Unexpected Origin = "unexpected"
+)
 
 // An Order is an order graph prepared for searching. It must not be used by
 // several goroutines at once.
@@ -29,6 +45,8 @@ type Order struct {
 	leaving map[LockID][]int
 	// tangle numbers, from 1, the locks that lie on a cycle of any sort.
 	tangle map[LockID]int
+	// steps counts the edges that searches have tried.
+	steps int
 }
 
 // NewOrder prepares the graph of those edges, in linear time.
@@ -99,6 +117,7 @@ func (o *Order) Cycle(first Edge) []Edge {
 	served, spare := map[state]bool{}, maxGatedPaths
 	for queue := []*path{(*path)(nil).then(&first)}; len(queue) > 0; queue = queue[1:] {
 		for _, i := range o.leaving[queue[0].edge.To] {
+			o.steps++
 			e := &o.edges[i]
 			if !o.follows(queue[0], e) {
 				continue
@@ -110,7 +129,7 @@ func (o *Order) Cycle(first Edge) []Edge {
 				}
 			} else if s := (state{e.To, e.ToMode, p.byHand}); !served[s] {
 				spare--
-				served[s] = spare < 0 || !p.gated && !p.fragile()
+				served[s] = spare < 0 || !p.gated
 				queue = append(queue, p)
 			}
 		}
@@ -120,12 +139,6 @@ func (o *Order) Cycle(first Edge) []Edge {
 
 func (p *path) then(e *Edge) *path {
 	return &path{e, p, len(e.Gates) > 0 || p != nil && p.gated, !e.InOrder || p != nil && p.byHand}
-}
-
-// fragile reports whether the path passes a lock as a reader, so that a
-// continuation may have to pass the same lock in another mode.
-func (p *path) fragile() bool {
-	return p.before != nil && p.before.edge.ToMode == Shared
 }
 
 func (p *path) edges() []Edge {
@@ -156,28 +169,51 @@ func (o *Order) blocks(taker, holder *Edge) bool {
 	return taker.ToMode == Exclusive || holder.FromMode == Exclusive || o.locks[taker.To].Written
 }
 
-// Cycles returns reports of cycles in the order graph that can deadlock, as
-// [Order.Cycle] defines them. Every edge on such a cycle is in some report.
-func (s Snapshot) Cycles() []Report {
+// maxSteps bounds the search for all of a snapshot's cycles to about a second.
+const maxSteps = 1 << 23
+
+// Cycles returns reports of the cycles in the order graph that can deadlock, as
+// [Order.Cycle] defines them. They are merged by call site: it reports enough
+// of them to show every pair of sites that is on one. Complete is false if the
+// graph was too tangled to search to the end.
+func (s Snapshot) Cycles() (reports []Report, complete bool) {
 	o := NewOrder(s.Locks, s.Edges)
-	type link struct {
-		from, to     LockID
-		held, wanted Frame
-	}
-	linkOf := func(e Edge) link { return link{e.From, e.To, e.FromStack.Site(), e.ToStack.Site()} }
-	var reports []Report
-	shown := map[link]bool{}
+	shown := map[sitePair]bool{}
 	for _, e := range s.Edges {
-		if shown[linkOf(e)] {
+		// Every cycle has an edge that is not from InOrder, and is found from there.
+		if e.InOrder || !o.tangled(e) || shown[o.sites(e)] {
 			continue
+		}
+		if o.steps > maxSteps {
+			return reports, false
 		}
 		if r := (Report{Kind: Cycle, Time: s.Time, Edges: o.Cycle(e)}); r.Edges != nil {
 			for _, e := range r.Edges {
-				shown[linkOf(e)] = true
+				shown[o.sites(e)] = true
 			}
 			r.describe(o.locks.Get)
 			reports = append(reports, r)
 		}
 	}
-	return reports
+	return reports, true
+}
+
+// A sitePair identifies the code behind an edge.
+type sitePair [2]struct {
+	site       Frame
+	pkg, class string
+	// lock stands in for a site that is unknown.
+	lock LockID
+}
+
+func (o *Order) sites(e Edge) (pair sitePair) {
+	for i, id := range []LockID{e.From, e.To} {
+		end := &pair[i]
+		end.site = []Stack{e.FromStack, e.ToStack}[i].Site()
+		end.pkg, end.class = o.locks[id].Package, o.locks[id].Class
+		if end.site == (Frame{}) {
+			end.lock = id
+		}
+	}
+	return pair
 }

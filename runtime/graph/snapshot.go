@@ -14,6 +14,7 @@ package graph
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -191,6 +192,12 @@ func (f Frame) String() string {
 		return "an unknown place"
 	}
 	return f.File + ":" + strconv.Itoa(f.Line)
+}
+
+// Short returns the frame's position without the file's directory.
+func (f Frame) Short() string {
+	f.File = f.File[strings.LastIndexAny(f.File, `/\`)+1:]
+	return f.String()
 }
 
 // A Stack lists calls, innermost first. It starts at the user's call of the
