@@ -1,0 +1,78 @@
+package limit
+
+import (
+	"context"
+	"math/bits"
+	"time"
+)
+
+// A FixedWindow admits a fixed number of events in each window of the clock.
+//
+// Windows are counted from the Unix epoch, so a window of an hour starts on
+// the hour and one of a day at midnight UTC. The count starts afresh at each
+// boundary: up to twice the limit can pass in the moments around one. Use it
+// for a quota that is defined that way, and a [TokenBucket] to smooth load.
+type FixedWindow struct {
+	pacer pacer
+}
+
+// NewFixedWindow returns a limiter that admits limit events in each window.
+// It panics unless both are positive.
+func NewFixedWindow(limit int, window time.Duration) *FixedWindow {
+	mustBePositive("NewFixedWindow", "limit", limit)
+	mustBePositive("NewFixedWindow", "window", window)
+	return &FixedWindow{pacer{meter: &windowCount{limit: limit, length: window}}}
+}
+
+// Allow counts one event and reports whether the current window had room for it.
+// It does not overtake callers of [FixedWindow.Wait].
+func (w *FixedWindow) Allow() bool {
+	return w.pacer.allowAt(time.Now())
+}
+
+// AllowAt is [FixedWindow.Allow] at a time that the caller supplies.
+// A time in an earlier window counts against the latest window seen.
+func (w *FixedWindow) AllowAt(now time.Time) bool {
+	return w.pacer.allowAt(now)
+}
+
+// Wait blocks until a window has room. Callers are served in the order they came.
+// If ctx ends first, Wait returns its error and counts nothing.
+func (w *FixedWindow) Wait(ctx context.Context) error {
+	return w.pacer.wait(ctx)
+}
+
+// A windowCount is the meter of a FixedWindow.
+type windowCount struct {
+	limit  int
+	length time.Duration
+	used   int       // zero only before the first event
+	end    time.Time // of the latest window seen, on the wall clock
+}
+
+func (c *windowCount) AllowAt(now time.Time) bool {
+	if c.used == 0 || !now.Before(c.end) {
+		c.used, c.end = 0, now.Round(0).Add(c.length-c.offset(now))
+	}
+	if c.used == c.limit {
+		return false
+	}
+	c.used++
+	return true
+}
+
+func (c *windowCount) Next() time.Time {
+	return c.end
+}
+
+// offset returns how far now lies into its window. Time.Truncate counts from
+// the year 1, and Time.UnixNano is undefined outside the years 1678 to 2262.
+func (c *windowCount) offset(now time.Time) time.Duration {
+	length := int64(c.length)
+	seconds := now.Unix() % length
+	if seconds < 0 {
+		seconds += length
+	}
+	hi, lo := bits.Mul64(uint64(seconds), uint64(time.Second))
+	return time.Duration((bits.Rem64(hi, lo, uint64(length)) + uint64(now.Nanosecond())) % uint64(length))
+}
