@@ -92,8 +92,8 @@ func (w *waitFor) entries(nodes []int) []Goroutine {
 }
 
 func (w *waitFor) deadlock(knot, claimed []int) Report {
-	ring := w.next.shortestCycle(w.first(knot), knot)
-	r := Report{Kind: Deadlock, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring)))}
+	ring := w.ring(knot)
+	r := Report{Kind: Deadlock, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring, claimed)))}
 	for i := range r.Waiters {
 		r.Waiters[i].More = 0
 	}
@@ -108,11 +108,34 @@ func (w *waitFor) deadlock(knot, claimed []int) Report {
 	return r
 }
 
+// ring returns a short cycle of a knot, and one that is certain if it can.
+func (w *waitFor) ring(knot []int) []int {
+	ring := w.next.shortestCycle(w.first(knot), knot)
+	if !inferred(w.entries(ring)) {
+		return ring
+	}
+	sure := slices.DeleteFunc(slices.Clone(knot), func(n int) bool {
+		return n < len(w.goroutines) && w.goroutines[n].guessed()
+	})
+	if knots := w.knots(w.stuck(sure)); len(knots) > 0 {
+		return w.next.shortestCycle(w.first(knots[0]), knots[0])
+	}
+	return ring
+}
+
+// guessed reports whether anything about a waiter is only likely.
+func (g Goroutine) guessed() bool {
+	return g.Wait.Likely || slices.ContainsFunc(g.Holds, func(h Hold) bool { return h.Likely })
+}
+
 // otherHolders returns the goroutines outside a ring that could each have broken it.
-func (w *waitFor) otherHolders(ring []int) []int {
-	listed := make(map[int]bool, len(ring))
+func (w *waitFor) otherHolders(ring, claimed []int) []int {
+	unlisted := make(map[int]bool, len(claimed))
+	for _, n := range claimed {
+		unlisted[n] = true
+	}
 	for _, n := range ring {
-		listed[n] = true
+		unlisted[n] = false
 	}
 	var others []int
 	for _, n := range ring {
@@ -120,8 +143,8 @@ func (w *waitFor) otherHolders(ring []int) []int {
 			continue
 		}
 		for _, holder := range w.next[n] {
-			if !listed[holder] {
-				listed[holder] = true
+			if unlisted[holder] {
+				unlisted[holder] = false
 				others = append(others, holder)
 			}
 		}

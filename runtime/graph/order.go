@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // An Edge of the order graph says that To was taken while From was held.
 type Edge struct {
@@ -45,7 +48,7 @@ type Order struct {
 	leaving map[LockID][]int
 	// tangle numbers, from 1, the locks that lie on a cycle of any sort.
 	tangle map[LockID]int
-	// steps counts the edges that searches have tried.
+	// steps counts the edges that searches have looked at.
 	steps int
 }
 
@@ -88,57 +91,64 @@ func (o *Order) tangled(e Edge) bool {
 	return o.tangle[e.From] != 0 && o.tangle[e.From] == o.tangle[e.To]
 }
 
-// maxGatedPaths bounds the search where gates make it exponential.
-const maxGatedPaths = 1 << 12
+// maxPaths bounds the search where gates and readers make it exponential.
+// Beyond it, only the first path to each lock is followed.
+const maxPaths = 1 << 12
 
 // A path is a chain of edges, linked from its last back to its first.
 type path struct {
 	edge   *Edge
 	before *path
-	// gated and byHand say that some edge has a gate, or is not from InOrder.
-	gated, byHand bool
+	// byHand says that some edge is not from InOrder.
+	byHand bool
+	// plain says that no edge after the first restricts how the path can go on,
+	// so it serves for every longer path that ends alike.
+	plain bool
 }
 
 // Cycle returns a shortest cycle that starts with an edge of the graph and can
 // deadlock, or nil. It cannot if two of its edges share a gate, if all come
 // from InOrder, or if two meet as readers of a lock that has no writer. An
-// edge from a lock to itself is no cycle. The cost is linear in the size of
-// the edge's tangle.
+// edge from a lock to itself is no cycle. The search stays within the
+// edge's strongly connected component, and visits most of its locks once.
 func (o *Order) Cycle(first Edge) []Edge {
 	if !o.tangled(first) || first.From == first.To {
 		return nil
 	}
-	type state struct {
-		lock   LockID
-		mode   Mode
-		byHand bool
-	}
-	// A path without gates serves for every later one that ends alike.
-	served, spare := map[state]bool{}, maxGatedPaths
-	for queue := []*path{(*path)(nil).then(&first)}; len(queue) > 0; queue = queue[1:] {
-		for _, i := range o.leaving[queue[0].edge.To] {
-			o.steps++
-			e := &o.edges[i]
-			if !o.follows(queue[0], e) {
-				continue
-			}
-			p := queue[0].then(e)
-			if e.To == first.From {
-				if p.byHand && o.blocks(e, &first) {
+	served, spare := map[ending]bool{}, maxPaths
+	for queue := []*path{{edge: &first, byHand: !first.InOrder, plain: true}}; len(queue) > 0; queue = queue[1:] {
+		for p := range o.extensions(queue[0]) {
+			if p.edge.To == first.From {
+				if p.byHand && o.blocks(p.edge, &first) {
 					return p.edges()
 				}
-			} else if s := (state{e.To, e.ToMode, p.byHand}); !served[s] {
+			} else if end := (ending{p.edge.To, p.edge.ToMode, p.byHand}); !served[end] {
 				spare--
-				served[s] = spare < 0 || !p.gated
-				queue = append(queue, p)
+				served[end] = p.plain || spare < 0
+				queue = append(queue, &p)
 			}
 		}
 	}
 	return nil
 }
 
-func (p *path) then(e *Edge) *path {
-	return &path{e, p, len(e.Gates) > 0 || p != nil && p.gated, !e.InOrder || p != nil && p.byHand}
+type ending struct {
+	lock   LockID
+	mode   Mode
+	byHand bool
+}
+
+// extensions yields p with each edge that can follow it.
+func (o *Order) extensions(p *path) iter.Seq[path] {
+	return func(yield func(path) bool) {
+		for _, i := range o.leaving[p.edge.To] {
+			e := &o.edges[i]
+			plain := p.plain && len(e.Gates) == 0 && e.ToMode == Exclusive && !e.InOrder
+			if o.follows(p, e) && !yield(path{e, p, p.byHand || !e.InOrder, plain}) {
+				return
+			}
+		}
+	}
 }
 
 func (p *path) edges() []Edge {
@@ -153,10 +163,11 @@ func (p *path) edges() []Edge {
 // follows reports whether e can be under way at the same time as all of p,
 // keep p's last edge waiting, and lead to a lock that p has not reached.
 func (o *Order) follows(p *path, e *Edge) bool {
-	if !o.blocks(p.edge, e) {
+	if o.steps++; !o.blocks(p.edge, e) {
 		return false
 	}
 	for ; p != nil; p = p.before {
+		o.steps++
 		if p.edge.To == e.To || slices.ContainsFunc(e.Gates, func(gate LockID) bool { return slices.Contains(p.edge.Gates, gate) }) {
 			return false
 		}
@@ -170,7 +181,7 @@ func (o *Order) blocks(taker, holder *Edge) bool {
 }
 
 // maxSteps bounds the search for all of a snapshot's cycles to about a second.
-const maxSteps = 1 << 23
+const maxSteps = 1 << 25
 
 // Cycles returns reports of the cycles in the order graph that can deadlock, as
 // [Order.Cycle] defines them. They are merged by call site: it reports enough
