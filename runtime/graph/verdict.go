@@ -19,7 +19,7 @@ const (
 // Settle is how long every wait in a ring must have lasted before a [Verdict]
 // calls it a deadlock. A younger ring may be a hand-off under way, or an
 // artefact of reading a program while it runs.
-const Settle = 200 * time.Millisecond
+const Settle = 250 * time.Millisecond
 
 // A Verdict is what is wrong at the moment of a snapshot.
 type Verdict struct {
@@ -44,7 +44,37 @@ func (s Snapshot) Verdict() Verdict {
 	if s.StallAfter > 0 {
 		v.Stalls = s.Stalls(s.StallAfter)
 	}
+	for i := range v.Stalls {
+		v.Stalls[i].recall(s.Reports)
+	}
 	return v
+}
+
+// recall tells what a stall's holders were doing when it was reported. A
+// snapshot cannot know that itself without stopping the world.
+func (r *Report) recall(reports []Report) {
+	wait := r.Waiters[0].Wait
+	for _, earlier := range slices.Backward(reports) {
+		if earlier.Kind != Stall || earlier.Withdrawn || !earlier.wants(wait.Lock) || r.Time.Sub(earlier.Time) > wait.For {
+			continue
+		}
+		if r.copyStates(earlier.Holders) {
+			r.Notes = append(r.Notes, "what the holders do is as of "+earlier.Time.Format("15:04:05 MST")+", when the stall was reported")
+		}
+		return
+	}
+}
+
+func (r *Report) copyStates(from []Goroutine) (copied bool) {
+	for i := range r.Holders {
+		g := &r.Holders[i]
+		j := slices.IndexFunc(from, func(then Goroutine) bool { return then.ID == g.ID && (then.State != "" || then.Exited) })
+		if j >= 0 && g.State == "" && g.Wait == nil {
+			g.State, g.Stack, g.Exited = from[j].State, from[j].Stack, from[j].Exited
+			copied = true
+		}
+	}
+	return copied
 }
 
 // sameRing reports whether an earlier report is of this deadlock.
