@@ -1,8 +1,13 @@
 package main
 
 import (
+	"github.com/lockgraph/lockgraph/cmd/internal/check"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/order"
 )
 
 // commands are the subcommands, in the order that help lists them.
-var commands = []*cli.Command{}
+var commands = []*cli.Command{
+	check.Command,
+	order.Command,
+}

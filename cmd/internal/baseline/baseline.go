@@ -1,0 +1,156 @@
+// Package baseline records the findings that a team has accepted for now, so
+// that only new ones fail a check.
+//
+// An entry holds no file name and no line number. It matches a finding of the
+// same check about the same locks in the same function, wherever in its package
+// that function has moved. One entry excuses one finding.
+package baseline
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+	"github.com/lockgraph/lockgraph/cmd/internal/report"
+	"github.com/lockgraph/lockgraph/cmd/internal/wholefile"
+)
+
+const (
+	format  = "lockgraph baseline"
+	version = 1
+	maxSize = 64 << 20 // bytes: some 200,000 findings
+)
+
+// A Baseline is a list of accepted findings. The zero value accepts none.
+type Baseline struct {
+	entries []entry
+}
+
+type file struct {
+	Format   string  `json:"format"`
+	Version  int     `json:"version"`
+	Findings []entry `json:"findings"`
+}
+
+type entry struct {
+	Package  string         `json:"package"`
+	Function string         `json:"function,omitempty"`
+	Check    analyzer.Check `json:"check"`
+	Locks    []string       `json:"locks,omitempty"`
+	Source   string         `json:"source"` // tells like findings in one function apart
+}
+
+func newEntry(f report.Finding) entry {
+	return entry{f.Package, f.Function, f.Check, f.Locks, strings.Join(strings.Fields(f.Source), " ")}
+}
+
+// A kind is what an entry and a finding must have in common.
+type kind struct {
+	pkg, function string
+	check         analyzer.Check
+	locks         string
+}
+
+func (e entry) kind() kind { return kind{e.Package, e.Function, e.Check, fmt.Sprintf("%q", e.Locks)} }
+
+// Read opens a baseline file.
+func Read(path string) (Baseline, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return Baseline{}, err
+	}
+	defer f.Close()
+	content, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if err != nil {
+		return Baseline{}, err
+	}
+	entries, err := decode(content)
+	if err != nil {
+		return Baseline{}, fmt.Errorf("%s %w", path, err)
+	}
+	return Baseline{entries}, nil
+}
+
+func decode(content []byte) ([]entry, error) {
+	if len(content) > maxSize {
+		return nil, fmt.Errorf("is larger than a baseline may be, %d MiB", maxSize>>20)
+	}
+	var f file
+	err := json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &f)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(content[:syntax.Offset], []byte("\n"))
+		return nil, fmt.Errorf("is not a baseline, or is damaged: line %d: %w", line, err)
+	}
+	switch {
+	case f.Format != format || f.Version < 1:
+		return nil, errors.New("is not a baseline: -write-baseline writes one")
+	case f.Version > version:
+		return nil, fmt.Errorf("has version %d, and this lockgraph reads up to %d: install a newer one", f.Version, version)
+	case err != nil:
+		return nil, fmt.Errorf("is damaged: %w", err)
+	}
+	return f.Findings, nil
+}
+
+// CheckReplaceable fails if writing a baseline to path would destroy a file
+// that is something else.
+func CheckReplaceable(path string) error {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil
+	}
+	if _, err := Read(path); err != nil {
+		return fmt.Errorf("%w\nRemove it first, or name another file", err)
+	}
+	return nil
+}
+
+// Write replaces the file at path, whole or not at all, with a baseline of
+// findings. The order of entries does not depend on where the findings are.
+func Write(path string, findings []report.Finding) error {
+	f := file{Format: format, Version: version, Findings: []entry{}}
+	for _, finding := range findings {
+		f.Findings = append(f.Findings, newEntry(finding))
+	}
+	slices.SortFunc(f.Findings, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Function, b.Function),
+			cmp.Compare(a.Check, b.Check), slices.Compare(a.Locks, b.Locks), cmp.Compare(a.Source, b.Source))
+	})
+	content, err := json.MarshalIndent(f, "", "  ")
+	if err != nil {
+		return err
+	}
+	return wholefile.Write(map[string][]byte{path: append(content, '\n')})
+}
+
+// Match returns, for each finding, whether the baseline accepts it. Findings
+// whose source line is unchanged get their entries first, so that of several
+// alike it is the added one that is new.
+func (b Baseline) Match(findings []report.Finding) (accepted []bool) {
+	unused := make(map[kind][]entry)
+	for _, e := range b.entries {
+		unused[e.kind()] = append(unused[e.kind()], e)
+	}
+	accepted = make([]bool, len(findings))
+	for _, anySource := range []bool{false, true} {
+		for i, f := range findings {
+			want := newEntry(f)
+			entries := unused[want.kind()]
+			j := slices.IndexFunc(entries, func(e entry) bool { return anySource || e.Source == want.Source })
+			if j >= 0 && !accepted[i] {
+				accepted[i], unused[want.kind()] = true, slices.Delete(entries, j, j+1)
+			}
+		}
+	}
+	return accepted
+}
+
+// Len returns the number of entries.
+func (b Baseline) Len() int { return len(b.entries) }

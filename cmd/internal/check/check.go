@@ -1,0 +1,145 @@
+// Package check is the command "lockgraph check".
+package check
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/load"
+	"github.com/lockgraph/lockgraph/cmd/internal/report"
+)
+
+// Command is "lockgraph check".
+var Command = &cli.Command{
+	Name:    "check",
+	Summary: "find deadlocks in source",
+	Usage:   "[flags] [packages]",
+	Doc: `Check analyzes the packages, by default the one in this directory, and their
+tests. It sees them as one program, so it also finds what go vet cannot: cycles
+between packages that nothing imports together, and ignores that silence nothing.
+
+Every check is on; -unordered=false switches one off. To silence one finding,
+write "//lockgraph:ignore CHECK reason" on its line or the line above. To accept
+all of today's, write a baseline. Generated files are skipped.
+
+The exit status is 0 when clean, 1 for findings, and 2 if a package does not
+compile or a pattern matches nothing.`,
+	Example: `lockgraph check ./...
+lockgraph check -write-baseline .lockgraph.json ./...
+lockgraph check -baseline .lockgraph.json -format=sarif ./...
+lockgraph check -fix -diff ./...`,
+	Setup: setup,
+}
+
+type options struct {
+	load          *load.Options
+	config        analyzer.Config
+	format        format
+	baseline      string
+	writeBaseline string
+	fix, diff     bool
+}
+
+func setup(flags *flag.FlagSet) cli.Action {
+	o := &options{load: load.Flags(flags), format: formatText}
+	o.config.Flags(flags)
+	flags.BoolVar(&o.config.Verbose, "v", false, "short for -verbose")
+	flags.Var(&o.format, "format", "output `format`: text, json or sarif")
+	flags.StringVar(&o.baseline, "baseline", "", "report only the findings that are not in `file`")
+	flags.StringVar(&o.writeBaseline, "write-baseline", "", "accept every finding, and record them in `file`")
+	flags.BoolVar(&o.fix, "fix", false, "rewrite nestings to lock.InOrder where that is safe, then report what is left")
+	flags.BoolVar(&o.diff, "diff", false, "print what -fix would change, and change nothing")
+	return o.run
+}
+
+func (o *options) run(ctx context.Context, env *cli.Env, patterns []string) error {
+	if err := o.validate(env); err != nil {
+		return err
+	}
+	accepted, err := o.readBaseline(env)
+	if err != nil {
+		return err
+	}
+	found, err := o.analyze(ctx, env, patterns, accepted)
+	if err != nil {
+		return err
+	}
+	switch {
+	case o.writeBaseline != "":
+		return o.record(env, found)
+	case o.diff:
+		return printDiff(ctx, env, found)
+	case o.fix && found.fixable() > 0:
+		if err := applyFixes(ctx, env, found); err != nil {
+			return err
+		}
+		if found, err = o.analyze(ctx, env, patterns, accepted); err != nil {
+			return err
+		}
+	}
+	return o.print(env, found)
+}
+
+// validate fails before the analysis, which may be long, on what would fail after.
+func (o *options) validate(env *cli.Env) error {
+	switch {
+	case o.diff && o.format != formatText:
+		return cli.Usagef("-diff prints a diff, so it cannot go with -format=%s", o.format)
+	case o.writeBaseline == "":
+		return nil
+	case o.fix || o.diff || o.baseline != "" || o.format != formatText:
+		return cli.Usagef("-write-baseline cannot go with -baseline, -fix, -diff or -format")
+	}
+	return baseline.CheckReplaceable(env.Abs(o.writeBaseline))
+}
+
+func (o *options) readBaseline(env *cli.Env) (baseline.Baseline, error) {
+	if o.baseline == "" {
+		return baseline.Baseline{}, nil
+	}
+	accepted, err := baseline.Read(env.Abs(o.baseline))
+	if errors.Is(err, fs.ErrNotExist) {
+		return accepted, fmt.Errorf("there is no baseline %s: write it with -write-baseline", o.baseline)
+	}
+	return accepted, err
+}
+
+func (o *options) record(env *cli.Env, found *outcome) error {
+	if err := baseline.Write(env.Abs(o.writeBaseline), found.reported()); err != nil {
+		return err
+	}
+	fmt.Fprintf(env.Stderr, "lockgraph: recorded %s in %s; pass it to -baseline\n",
+		report.Count(len(found.findings), "finding"), o.writeBaseline)
+	return nil
+}
+
+// print writes the findings to standard output. Remarks go to standard error,
+// and only beside text, since tools often read both streams as one.
+func (o *options) print(env *cli.Env, found *outcome) error {
+	if err := o.format.write(env, found.reported()); err != nil {
+		return err
+	}
+	if o.format == formatText {
+		o.remark(env, found)
+	}
+	return found.status()
+}
+
+func (o *options) remark(env *cli.Env, found *outcome) {
+	switch {
+	case o.baseline != "":
+		fmt.Fprintf(env.Stderr, "lockgraph: %s, and %d accepted by %s\n",
+			report.Count(len(found.findings), "new finding"), found.accepted, o.baseline)
+	case len(found.findings) == 0:
+		fmt.Fprintf(env.Stderr, "lockgraph: no findings in %s\n", report.Count(found.packages, "package"))
+	}
+	if found.gone > 0 {
+		fmt.Fprintf(env.Stderr, "lockgraph: this run did not meet %d of the baseline's findings; -write-baseline drops them\n", found.gone)
+	}
+}

@@ -1,0 +1,130 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"go/token"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/report"
+	"github.com/lockgraph/lockgraph/cmd/internal/wholefile"
+)
+
+const lockPackage = "github.com/lockgraph/lockgraph/runtime/lock"
+
+// A change is a file before and after its fixes.
+type change struct {
+	path, old, new string
+}
+
+// changes works out the fixed files. The edits come laid out, so nothing is
+// reformatted: the rest of a file keeps every byte.
+func (o *outcome) changes() ([]change, error) {
+	edits := make(map[*token.File][]udiff.Edit)
+	for _, f := range o.findings {
+		for _, e := range f.edits {
+			file := o.fset.File(e.Pos)
+			edit := udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(e.End), New: string(e.NewText)}
+			if !slices.Contains(edits[file], edit) { // findings share fixes, and fixes an import
+				edits[file] = append(edits[file], edit)
+			}
+		}
+	}
+	var changes []change
+	for _, file := range slices.SortedFunc(maps.Keys(edits), func(a, b *token.File) int { return strings.Compare(a.Name(), b.Name()) }) {
+		c, err := edit(file, edits[file])
+		if err != nil {
+			return nil, fmt.Errorf("cannot fix %s, so nothing was changed: %w", file.Name(), err)
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+func edit(file *token.File, edits []udiff.Edit) (change, error) {
+	content, err := os.ReadFile(file.Name())
+	if err != nil {
+		return change{}, err
+	}
+	if len(content) != file.Size() {
+		return change{}, fmt.Errorf("it had %d bytes when it was analyzed, and has %d now", file.Size(), len(content))
+	}
+	c := change{path: file.Name(), old: string(content)}
+	if firstLine, _, _ := strings.Cut(c.old, "\n"); strings.HasSuffix(firstLine, "\r") {
+		for i := range edits {
+			edits[i].New = strings.ReplaceAll(edits[i].New, "\n", "\r\n")
+		}
+	}
+	c.new, err = udiff.Apply(c.old, edits)
+	return c, err
+}
+
+func printDiff(ctx context.Context, env *cli.Env, found *outcome) error {
+	changes, err := found.changes()
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		name := filepath.ToSlash(env.Rel(c.path))
+		if _, err := fmt.Fprint(env.Stdout, udiff.Unified("a/"+name, "b/"+name, c.old, c.new)); err != nil {
+			return err
+		}
+	}
+	remindToRequire(ctx, env, changes)
+	if left := len(found.findings) - found.fixable(); left > 0 {
+		fmt.Fprintf(env.Stderr, "lockgraph: no fix is offered for %s; run without -diff to see them\n", report.Count(left, "finding"))
+	}
+	return found.status()
+}
+
+// applyFixes rewrites the files. If the module must first require package
+// lock, it says so and returns [cli.Findings]: there is work left.
+func applyFixes(ctx context.Context, env *cli.Env, found *outcome) error {
+	changes, err := found.changes()
+	if err != nil {
+		return err
+	}
+	contents := make(map[string][]byte)
+	for _, c := range changes {
+		contents[c.path] = []byte(c.new)
+	}
+	if err := wholefile.Write(contents); err != nil {
+		return err
+	}
+	for _, c := range changes {
+		fmt.Fprintf(env.Stderr, "lockgraph: fixed %s\n", env.Rel(c.path))
+	}
+	if remindToRequire(ctx, env, changes) {
+		return cli.Findings
+	}
+	return nil
+}
+
+// remindToRequire says so, and reports true, if a changed file cannot import
+// package lock yet.
+func remindToRequire(ctx context.Context, env *cli.Env, changes []change) bool {
+	asked := make(map[string]bool) // by directory
+	for _, c := range changes {
+		dir := filepath.Dir(c.path)
+		if asked[dir] {
+			continue
+		}
+		asked[dir] = true
+		list := exec.CommandContext(ctx, "go", "list", "-deps", lockPackage)
+		list.Dir, list.Env = dir, append(slices.Clone(env.Environ), "PWD="+dir)
+		if list.Run() != nil {
+			fmt.Fprintf(env.Stderr, "lockgraph: the module of %s does not require lockgraph yet. Once fixed, it builds after\n\tgo get %s\n"+
+				"(and go mod vendor, if it vendors). Then check again.\n", env.Rel(c.path), lockPackage)
+			return true
+		}
+	}
+	return false
+}
