@@ -1,0 +1,70 @@
+// Package golangci is lockgraph's module plugin for golangci-lint. Importing
+// it registers the linter "lockgraph"; name it in .custom-gcl.yml.
+//
+// Its settings in .golangci.yml are
+//
+//	settings:
+//	  disable: [unordered] # checks to switch off
+//	  strict: true         # make unordered flag every nesting
+//
+// Any other setting, or an unknown check, is an error.
+package golangci
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+
+	"github.com/golangci/plugin-module-register/register"
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+)
+
+func init() { register.Plugin("lockgraph", newPlugin) }
+
+type settings struct {
+	Disable []analyzer.Check `json:"disable"`
+	Strict  bool             `json:"strict"`
+}
+
+type plugin struct{ config analyzer.Config }
+
+func newPlugin(raw any) (register.LinterPlugin, error) {
+	s, err := register.DecodeSettings[settings](raw)
+	if err != nil {
+		return nil, fmt.Errorf("%w (the settings are disable, a list of checks, and strict)", err)
+	}
+	config := analyzer.Config{Strict: s.Strict, Disabled: make(map[analyzer.Check]bool)}
+	for _, check := range s.Disable {
+		if !slices.Contains(analyzer.Checks(), check) {
+			return nil, fmt.Errorf("disable: %q is not one of the checks %v", check, analyzer.Checks())
+		}
+		config.Disabled[check] = true
+	}
+	return plugin{config}, nil
+}
+
+func (plugin) GetLoadMode() string { return register.LoadModeTypesInfo }
+
+func (p plugin) BuildAnalyzers() ([]*analysis.Analyzer, error) {
+	a := analyzer.New(p.config)
+	run := a.Run
+	a.Run = func(pass *analysis.Pass) (any, error) {
+		filtered := *pass
+		filtered.Report = func(d analysis.Diagnostic) { pass.Report(withoutWideFixes(pass.Fset, d)) }
+		return run(&filtered)
+	}
+	return []*analysis.Analyzer{a}, nil
+}
+
+// withoutWideFixes drops the fixes that reach beyond the diagnostic's file.
+// golangci-lint would apply only the edits within it, and a pair of locks that
+// is rewritten in part can deadlock.
+func withoutWideFixes(fset *token.FileSet, d analysis.Diagnostic) analysis.Diagnostic {
+	elsewhere := func(e analysis.TextEdit) bool { return fset.File(e.Pos) != fset.File(d.Pos) }
+	d.SuggestedFixes = slices.DeleteFunc(slices.Clone(d.SuggestedFixes), func(fix analysis.SuggestedFix) bool {
+		return slices.ContainsFunc(fix.TextEdits, elsewhere)
+	})
+	return d
+}
