@@ -40,7 +40,8 @@ func draw(s graph.Snapshot) *dot.Graph {
 	g.Attrs("rankdir", "LR", "pad", "0.2")
 	g.NodeInitializer(func(n dot.Node) { n.Attrs("fontname", font, "fontsize", "12", "fontcolor", ink, "color", muted) })
 	g.EdgeInitializer(func(e dot.Edge) { e.Attrs("fontname", font, "fontsize", "10", "fontcolor", ink, "color", muted) })
-	order := nestings(s)
+	cycles, _ := s.Cycles()
+	order := s.Nestings(cycles)
 	switch {
 	case len(order) == 0 && len(s.Goroutines) == 0:
 		caption(g, "no lock is held or nested")

@@ -9,13 +9,6 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// nestings returns the order graph, marking the cycles that were reported and
-// those that it holds now.
-func nestings(s graph.Snapshot) []graph.Nesting {
-	cycles, _ := s.Cycles()
-	return s.Nestings(slices.Concat(s.Reports, cycles))
-}
-
 // order draws an order graph.
 type order struct {
 	g     *dot.Graph
@@ -24,12 +17,7 @@ type order struct {
 }
 
 func drawOrder(g *dot.Graph, s graph.Snapshot, nestings []graph.Nesting) {
-	// A report can outlive its locks.
-	var locks []graph.Lock
-	for _, r := range s.Reports {
-		locks = append(locks, r.Locks...)
-	}
-	o := order{g, graph.Index(append(locks, s.Locks...)), map[graph.LockID]dot.Node{}}
+	o := order{g, s.Index(), map[graph.LockID]dot.Node{}}
 	for _, n := range nestings {
 		o.nesting(n)
 	}

@@ -20,7 +20,7 @@ type Nesting struct {
 // same name and class, or have neither and are taken at a common site. The
 // locks of a report stay apart.
 func (s Snapshot) Nestings(cycles []Report) []Nesting {
-	n := nester{locks: Index(s.Locks), leader: map[LockID]LockID{}, apart: map[LockID]bool{}, place: map[[2]LockID]int{}}
+	n := nester{locks: s.Index(), leader: map[LockID]LockID{}, apart: map[LockID]bool{}, place: map[[2]LockID]int{}}
 	for _, r := range cycles {
 		for _, e := range r.Edges {
 			n.apart[e.From], n.apart[e.To] = true, true

@@ -13,7 +13,7 @@ const maxRows = 50
 // the locks in use, the recent reports, and the order graph.
 func (s Snapshot) WriteText(w io.Writer) error {
 	v := s.Verdict()
-	t := text{locks: Index(s.Locks)}
+	t := text{locks: s.Index()}
 	t.WriteString(string(v.Health()) + ": " + v.Summary())
 	for _, note := range s.Notes {
 		t.line(1, "%s", note)
@@ -61,9 +61,12 @@ func section[Row Use | Report | Nesting](t *text, title string, rows []Row, writ
 }
 
 func (t *text) use(u Use) {
-	if u.isPool() {
+	switch {
+	case u.isPool():
 		t.line(1, "%s: %d of %s in use", u.Lock, u.Lock.InUse, plural(u.Lock.Capacity, "permit"))
-	} else {
+	case u.More > 0:
+		t.line(1, "%s, and %s more taken there", u.Lock, thousands(u.More))
+	default:
 		t.line(1, "%s", u.Lock)
 	}
 	for _, g := range u.Holders[:min(len(u.Holders), maxGroups)] {

@@ -37,6 +37,9 @@ type Snapshot struct {
 	Goroutines []Goroutine `json:"goroutines"`
 	// Edges is the order graph; it is empty unless order learning is on.
 	Edges []Edge `json:"edges,omitempty"`
+	// Classes says that Locks are classes, not instances. Whoever joined them
+	// knew more than the edges tell, so the graph's cycles are those in Reports.
+	Classes bool `json:"classes,omitempty"`
 	// Reports holds the most recent reports, oldest first.
 	Reports []Report `json:"reports,omitempty"`
 	Totals  Totals   `json:"totals,omitzero"`
@@ -116,6 +119,20 @@ func Index(locks []Lock) LockIndex {
 	index := make(LockIndex, len(locks))
 	for _, l := range locks {
 		index[l.ID] = l
+	}
+	return index
+}
+
+// Index returns an index of the snapshot's locks, and of those that live on
+// only in its reports.
+func (s Snapshot) Index() LockIndex {
+	index := Index(s.Locks)
+	for _, r := range s.Reports {
+		for _, l := range r.Locks {
+			if _, live := index[l.ID]; !live {
+				index[l.ID] = l
+			}
+		}
 	}
 	return index
 }

@@ -114,7 +114,7 @@ func poolUse(pool Lock, holders []Goroutine) string {
 	}
 	use := fmt.Sprintf("with %d of %s in use", pool.InUse, plural(pool.Capacity, "permit"))
 	if permits[noisiest] > 0 {
-		use += fmt.Sprintf(", %d taken at %s", permits[noisiest], place(noisiest))
+		use += fmt.Sprintf(", %d taken at %s", permits[noisiest], noisiest.Short())
 	}
 	return use
 }

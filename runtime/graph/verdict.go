@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -111,64 +110,4 @@ func (v Verdict) Summary() string {
 		return plural(waiting, "goroutine") + " waiting for " + plural(len(v.Stalls), "stalled lock")
 	}
 	return "no deadlock and no stall"
-}
-
-// A Use is who holds and who waits for one lock.
-type Use struct {
-	Lock Lock
-	// Holders and Waiters are merged by [Group]. Each holder's Holds has only
-	// its holds of this lock, and each waiter's is empty.
-	Holders, Waiters []Goroutine
-	// Longest is the longest wait.
-	Longest time.Duration
-}
-
-// Uses returns the use of every pool, and of every lock that is held or waited
-// for, longest wait first.
-func (s Snapshot) Uses() []Use {
-	locks, uses := Index(s.Locks), map[LockID]*Use{}
-	use := func(id LockID) *Use {
-		if uses[id] == nil {
-			uses[id] = &Use{Lock: locks.Get(id)}
-		}
-		return uses[id]
-	}
-	for _, l := range s.Locks {
-		if l.Kind == Pool {
-			use(l.ID)
-		}
-	}
-	for _, g := range s.Goroutines {
-		for _, h := range g.Holds {
-			use(h.Lock).addHolder(g, h)
-		}
-		if g.Wait != nil {
-			u := use(g.Wait.Lock)
-			u.Waiters = append(u.Waiters, Goroutine{ID: g.ID, More: g.More, Wait: g.Wait})
-			u.Longest = max(u.Longest, g.Wait.For)
-		}
-	}
-	return sortedUses(uses)
-}
-
-func (u *Use) addHolder(g Goroutine, h Hold) {
-	if last := len(u.Holders) - 1; last >= 0 && u.Holders[last].ID == g.ID {
-		u.Holders[last].Holds = append(u.Holders[last].Holds, h)
-		return
-	}
-	g.Holds = []Hold{h}
-	u.Holders = append(u.Holders, g)
-}
-
-func sortedUses(byLock map[LockID]*Use) []Use {
-	uses := make([]Use, 0, len(byLock))
-	for _, u := range byLock {
-		u.Holders, u.Waiters = Group(u.Holders), Group(u.Waiters)
-		uses = append(uses, *u)
-	}
-	slices.SortFunc(uses, func(a, b Use) int {
-		return cmp.Or(cmp.Compare(b.Longest, a.Longest), cmp.Compare(len(b.Waiters), len(a.Waiters)),
-			cmp.Compare(a.Lock.Name, b.Lock.Name), cmp.Compare(a.Lock.ID, b.Lock.ID))
-	})
-	return uses
 }
