@@ -5,6 +5,7 @@ package load
 import (
 	"context"
 	"flag"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -57,6 +58,9 @@ func (o *Options) packages(ctx context.Context, env *cli.Env, patterns []string,
 		return nil, o.noMatch(ctx, env, patterns)
 	}
 	roots := withoutTestTwins(loaded)
+	if len(roots) == 0 {
+		return nil, fmt.Errorf("%q has nothing to check: only test files, which -test=false leaves out, or no source", strings.Join(patterns, " "))
+	}
 	return roots, compileErrors(env, roots)
 }
 
