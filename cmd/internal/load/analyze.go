@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -71,8 +72,12 @@ func (o *Options) Analyze(ctx context.Context, env *cli.Env, a *analysis.Analyze
 func analyze(a *analysis.Analyzer, roots []*packages.Package, progress *progress) (*Program, error) {
 	progress.begin("packages analyzed", len(slices.Collect(packages.Postorder(roots))))
 	var results sync.Map // *types.Package to its result; the checker keeps only those of roots
+	// The checker starts every package that is ready, and each would hold its SSA.
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	watched := *a
 	watched.Run = func(pass *analysis.Pass) (any, error) {
+		slots <- struct{}{}
+		defer func() { <-slots }()
 		defer progress.step()
 		result, err := a.Run(pass)
 		results.Store(pass.Pkg, result)

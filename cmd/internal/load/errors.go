@@ -59,9 +59,12 @@ func compileErrors(env *cli.Env, roots []*packages.Package) error {
 }
 
 // firstKind keeps the errors of the earliest stage that failed: those of later
-// stages follow from them.
+// stages follow from them. An error of unknown kind stays, since it may be the
+// one that says that lockgraph was built with too old a Go.
 func firstKind(errs []packages.Error) []packages.Error {
-	return slices.DeleteFunc(slices.Clone(errs), func(e packages.Error) bool { return e.Kind != errs[0].Kind })
+	return slices.DeleteFunc(slices.Clone(errs), func(e packages.Error) bool {
+		return e.Kind != errs[0].Kind && e.Kind != packages.UnknownError
+	})
 }
 
 func errorLine(env *cli.Env, e packages.Error) string {
