@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/lockgraph/lockgraph/cmd/internal/check"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/order"
 )
 
@@ -10,4 +11,5 @@ import (
 var commands = []*cli.Command{
 	check.Command,
 	order.Command,
+	graphcmd.Command,
 }

@@ -99,10 +99,10 @@ func label(lines ...string) dot.Literal {
 	return dot.Literal(`"` + strings.Join(escaped, `\n`) + `"`)
 }
 
-// site returns a stack's call site for a label, or "" if it has none.
-func site(s graph.Stack) string {
-	if len(s) == 0 {
+// site returns a call site for a label, or "" if it is unknown.
+func site(f graph.Frame) string {
+	if f.File == "" {
 		return ""
 	}
-	return s.Site().Short()
+	return f.Short()
 }

@@ -28,14 +28,14 @@ func drawOrder(g *dot.Graph, s graph.Snapshot, nestings []graph.Nesting) {
 
 func (o order) nesting(n graph.Nesting) {
 	from, to := o.lock(n.From), o.lock(n.To)
-	e := o.g.Edge(from, to).Attr("label", label(site(n.ToStack)))
+	e := o.g.Edge(from, to).Attr("label", label(site(n.Site())))
 	switch {
 	case n.Origin == graph.Exercised:
 		e.Attrs("color", green, "penwidth", "2")
 	case n.Origin == graph.Unexpected:
 		e.Attrs("color", purple, "fontcolor", purple, "style", "dashed")
 	case n.InOrder:
-		e.Attrs("label", label("InOrder", site(n.ToStack)), "style", "dotted")
+		e.Attrs("label", label("InOrder", site(n.Site())), "style", "dotted")
 	}
 	if n.OnCycle {
 		alarmEdge(e)

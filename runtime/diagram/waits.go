@@ -105,7 +105,7 @@ func (w *waits) goroutine(g graph.Goroutine) {
 	n.Attrs("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
 	before, member := w.before[g.ID]
 	if g.Wait != nil {
-		e := w.g.Edge(n, w.lock(g.Wait.Lock)).Attr("label", label(waitVerb(*g.Wait), site(g.Wait.Stack))).Dashed()
+		e := w.g.Edge(n, w.lock(g.Wait.Lock)).Attr("label", label(waitVerb(*g.Wait), site(g.Wait.Stack.Site()))).Dashed()
 		if member {
 			alarmNode(n)
 			alarmNode(w.lock(g.Wait.Lock))
@@ -123,7 +123,7 @@ func (w *waits) holds(g graph.Goroutine, n dot.Node, blocked *graph.Wait) {
 				continue
 			}
 		}
-		e := w.g.Edge(w.lock(h.Lock), n).Attr("label", label(w.holdVerb(h), site(h.Stack)))
+		e := w.g.Edge(w.lock(h.Lock), n).Attr("label", label(w.holdVerb(h), site(h.Stack.Site())))
 		if blocked != nil && blocked.Lock == h.Lock {
 			alarmEdge(e)
 			blocked = nil
@@ -152,7 +152,7 @@ func doing(g graph.Goroutine) string {
 	case g.Wait != nil || g.State == "":
 		return ""
 	}
-	return "[" + g.State + "] " + site(g.Stack)
+	return "[" + g.State + "] " + site(g.Stack.Site())
 }
 
 func waitVerb(w graph.Wait) string {

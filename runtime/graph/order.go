@@ -25,6 +25,18 @@ type Edge struct {
 	Origin Origin `json:"origin,omitempty"`
 }
 
+// Site returns the call that makes the edge: the one, on the way to To, in the
+// function that took From. Where the stacks do not show that, it is To's site.
+func (e Edge) Site() Frame {
+	for _, f := range e.ToStack {
+		i := slices.IndexFunc(e.FromStack, func(held Frame) bool { return held.Func == f.Func && held.File == f.File })
+		if i >= 0 && e.FromStack[i] != f {
+			return f
+		}
+	}
+	return e.ToStack.Site()
+}
+
 // An Origin says how an edge is known.
 type Origin string
 

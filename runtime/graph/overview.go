@@ -89,5 +89,5 @@ func (t *text) nesting(n Nesting) {
 	if n.OnCycle {
 		mark = " (cycle)"
 	}
-	t.line(1, "%s -> %s%s at %s", t.locks.Get(n.From), t.locks.Get(n.To), mark, place(n.ToStack.Site()))
+	t.line(1, "%s -> %s%s at %s", t.locks.Get(n.From), t.locks.Get(n.To), mark, place(n.Site()))
 }

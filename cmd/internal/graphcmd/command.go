@@ -1,0 +1,104 @@
+// Package graphcmd is the command "lockgraph graph".
+package graphcmd
+
+import (
+	"context"
+	"flag"
+	"fmt"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/join"
+	"github.com/lockgraph/lockgraph/cmd/internal/load"
+	"github.com/lockgraph/lockgraph/cmd/internal/render"
+	"github.com/lockgraph/lockgraph/runtime/graph"
+)
+
+// Command is "lockgraph graph".
+var Command = &cli.Command{
+	Name:    "graph",
+	Summary: "draw the lock order of source, of running programs, or of both",
+	Usage:   "[flags] [packages] [snapshots]",
+	Doc: `Graph shows which locks are taken while which are held, with cycles marked.
+
+Given packages, it shows what the source can do. Given one snapshot, it shows
+that process, with who waits for whom. A snapshot is a file of up to 256 MiB, a
+directory of *.json files, the URL of a lockhttp endpoint, or - for standard
+input.
+
+Given several snapshots, or snapshots and packages, it joins them by call site.
+That shows cycles that no single process saw, which possible edges the runs
+exercised, and which observed edges the analyzer did not know.
+
+The exit status is 1 if it shows a cycle or a deadlock. SVG needs Graphviz.`,
+	Example: `lockgraph graph -format=svg ./... > order.svg
+lockgraph graph -format=svg -near=Server.mu ./server > server.svg
+lockgraph graph http://localhost:6060/debug/locks
+lockgraph graph ./... snapshots/`,
+	Setup: func(flags *flag.FlagSet) cli.Action {
+		c := &command{format: render.Text, options: load.Flags(flags)}
+		flags.Var(&c.format, "format", "output `format`: text, json, dot or svg")
+		flags.StringVar(&c.near, "near", "", "show only the order around this `lock`, such as Account.mu")
+		flags.IntVar(&c.depth, "depth", 1, "how many edges -near follows, up and down")
+		return c.run
+	},
+}
+
+type command struct {
+	options *load.Options
+	format  render.Format
+	near    string
+	depth   int
+}
+
+func (c *command) run(ctx context.Context, env *cli.Env, args []string) error {
+	if c.depth < 1 {
+		return cli.Usagef("-depth is %d; want 1 or more", c.depth)
+	}
+	g, err := c.gather(ctx, env, args)
+	if err == nil && c.near != "" {
+		g.Snapshot, err = near(g.Snapshot, c.near, c.depth)
+	}
+	if err != nil {
+		return err
+	}
+	if err := g.write(ctx, env, c.format); err != nil {
+		return err
+	}
+	if cycles, _ := g.Cycles(); len(cycles)+len(g.deadlocks()) > 0 {
+		return cli.Findings
+	}
+	return nil
+}
+
+// gather reads the snapshots first, so that a bad one fails before a long analysis.
+func (c *command) gather(ctx context.Context, env *cli.Env, args []string) (result, error) {
+	patterns, runs, err := readArgs(ctx, env, args)
+	switch {
+	case err != nil:
+		return result{}, err
+	case len(patterns) == 0 && len(runs) == 1:
+		return result{Snapshot: runs[0].Snapshot}, nil
+	case len(patterns) == 0 && len(runs) > 1:
+		return result{Snapshot: joined(nil, runs)}, nil
+	}
+	program, err := c.options.Analyze(ctx, env, analyzer.New(analyzer.Config{Calls: len(runs) > 0}), patterns)
+	if err != nil {
+		return result{}, err
+	}
+	return result{joined(join.NewSource(program), runs), len(runs) > 0}, nil
+}
+
+// joined joins source and runs, and says what would make the answer better.
+func joined(source *join.Source, runs []join.Run) graph.Snapshot {
+	s, edges := join.Join(source, runs), 0
+	for _, run := range runs {
+		edges += len(run.Snapshot.Edges)
+	}
+	if len(runs) > 0 && edges == 0 {
+		s.Notes = append(s.Notes, "the snapshots have no edges; a program learns them only with LOCKGRAPH=order=1")
+	} else if source == nil {
+		s.Notes = append(s.Notes, fmt.Sprintf("%d snapshots were joined by name and call site; name their packages too, to join them by class", len(runs)))
+	}
+	return s
+}

@@ -1,0 +1,93 @@
+package join
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+)
+
+// possibleEdges returns the source's edges, in its order, marking those that ran.
+func (j *joiner) possibleEdges() []graph.Edge {
+	var edges []graph.Edge
+	for _, e := range j.source.edges {
+		edges = append(edges, graph.Edge{
+			From: j.nodes.id(key{class: e.From}), To: j.nodes.id(key{class: e.To}),
+			FromMode: mode(e.FromShared), ToMode: mode(e.ToShared),
+			FromStack: stackOf(e.Held), ToStack: stackOf(e.Taken),
+			InOrder: e.InOrder, Origin: graph.Possible,
+		})
+	}
+	for _, s := range j.sightings {
+		for _, i := range s.matches {
+			if e := j.source.edges[i]; slices.Contains(s.from.classes, e.From) && slices.Contains(s.to.classes, e.To) {
+				edges[i].Origin = graph.Exercised
+			}
+		}
+	}
+	return edges
+}
+
+func mode(shared bool) graph.Mode {
+	if shared {
+		return graph.Shared
+	}
+	return graph.Exclusive
+}
+
+// unmatchedEdges returns the edges that only runs know, each place once. With
+// source, those that other packages make are counted and left out.
+func (j *joiner) unmatchedEdges(withSource bool) (edges []graph.Edge) {
+	listed, foreign := map[place]bool{}, 0
+	for _, s := range j.sightings {
+		e := s.through(j.nodes.byClass)
+		if len(s.matches) > 0 || listed[placeOf(e)] {
+			continue
+		}
+		listed[placeOf(e)], e.Gates = true, nil
+		if !withSource {
+			edges = append(edges, e)
+		} else if e.Origin = graph.Unexpected; j.source.owns(e) {
+			edges = append(edges, e)
+		} else {
+			foreign++
+		}
+	}
+	if foreign > 0 {
+		j.note("observed edges that start outside the named packages are left out: %d", foreign)
+	}
+	return edges
+}
+
+// through returns the sighting as an edge between the nodes of a view.
+func (s sighting) through(node view) graph.Edge {
+	e := s.Edge
+	e.From, e.To, e.Gates, e.Goroutine, e.Origin = node(s.from), node(s.to), nil, 0, graph.Observed
+	for _, gate := range s.gates {
+		e.Gates = append(e.Gates, node(gate))
+	}
+	return e
+}
+
+// A place is an edge between two nodes as one piece of code makes it.
+type place struct {
+	from, to graph.LockID
+	code
+}
+
+// code is the calls that make an edge, whatever locks they get.
+type code struct{ held, via, taken site }
+
+func placeOf(e graph.Edge) place {
+	return place{e.From, e.To, code{portable(e.FromStack.Site()), portable(e.Site()), portable(e.ToStack.Site())}}
+}
+
+// A variant is a place with all that decides whether it can deadlock.
+type variant struct {
+	place
+	gates string
+}
+
+func variantOf(e graph.Edge) variant {
+	return variant{placeOf(e), fmt.Sprint(slices.Sorted(slices.Values(e.Gates)))}
+}
