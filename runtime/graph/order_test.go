@@ -157,3 +157,19 @@ func TestHopelessTangleIsGivenUp(t *testing.T) {
 		t.Errorf("got %d cycles (complete: %t), want none and incomplete", len(reports), complete)
 	}
 }
+
+func TestSiteIsTheCallThatMakesTheEdge(t *testing.T) {
+	in := func(function string, line int) graph.Frame {
+		return graph.Frame{Func: function, File: "kiln.go", Line: line}
+	}
+	for name, e := range map[string]graph.Edge{
+		"direct":       {FromStack: graph.Stack{in("f", 1), in("main", 9)}, ToStack: graph.Stack{in("f", 2), in("main", 9)}},
+		"in a callee":  {FromStack: graph.Stack{in("f", 1)}, ToStack: graph.Stack{in("get", 7), in("f", 2)}},
+		"by a wrapper": {FromStack: graph.Stack{in("lock", 5), in("f", 1)}, ToStack: graph.Stack{in("lock", 5), in("f", 2)}},
+		"in a loop":    {FromStack: graph.Stack{in("f", 2)}, ToStack: graph.Stack{in("f", 2)}},
+	} {
+		if got := e.Site(); got != in("f", 2) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -31,7 +31,8 @@ type Report struct {
 	// first. In a stall it lists who waits for the lock, longest first.
 	Waiters []Goroutine `json:"waiters,omitempty"`
 	// Holders lists whom a stall's waiters wait for, directly or not. In a
-	// deadlock it lists those outside the ring that hold its pools' permits.
+	// deadlock it lists those outside the ring that hold its pools' permits,
+	// or everybody if all goroutines are asleep and there is no ring.
 	Holders []Goroutine `json:"holders,omitempty"`
 	// Bystanders counts the other goroutines that are stuck behind a deadlock.
 	Bystanders int `json:"bystanders,omitempty"`

@@ -21,6 +21,8 @@ func (r Report) Summary() string {
 	switch {
 	case r.Kind == Deadlock && waiting:
 		summary = r.deadlockSummary(locks)
+	case r.Kind == Deadlock && len(r.Holders) > 0:
+		summary = "all goroutines are asleep"
 	case r.Kind == Stall && waiting:
 		summary = r.stallSummary(locks)
 	case r.Kind == Cycle && len(r.Edges) > 0:

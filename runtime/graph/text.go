@@ -137,17 +137,19 @@ func (t *text) goroutine(g Goroutine, r Report, cause string) {
 	}
 }
 
-// holds lists what g holds. Of many holds it keeps those that somebody wants.
+// holds lists what g holds. Of signals, and of many holds, it keeps those that
+// somebody wants.
 func (t *text) holds(g Goroutine, r Report) {
-	holds := g.Holds
-	if len(holds) > maxHolds {
-		holds = slices.DeleteFunc(slices.Clone(holds), func(h Hold) bool { return !r.wants(h.Lock) })
+	holds := slices.DeleteFunc(slices.Clone(g.Holds), func(h Hold) bool { return t.locks[h.Lock].Kind == Signal && !r.wants(h.Lock) })
+	all := len(holds)
+	if all > maxHolds {
+		holds = slices.DeleteFunc(holds, func(h Hold) bool { return !r.wants(h.Lock) })
 		holds = holds[:min(len(holds), maxHolds)]
 	}
 	for _, h := range holds {
 		t.step(likely(h.Likely)+t.held(h), h.Stack)
 	}
-	if rest := len(g.Holds) - len(holds); rest > 0 {
+	if rest := all - len(holds); rest > 0 {
 		t.line(2, "holds %s", plural(rest, "more lock"))
 	}
 }

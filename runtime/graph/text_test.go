@@ -31,6 +31,8 @@ func everyReport() []graph.Report {
 		scene(who(wants(oven), long), who(holds(oven)), who(holds(oven))).Stalls(time.Second),
 		cycles,
 	)
+	asleep := scene(who(holds(fire), holds(bell), sending))
+	reports = append(reports, graph.Report{Kind: graph.Deadlock, Locks: workshop, Holders: asleep.Goroutines})
 	withdrawn := reports[1]
 	withdrawn.Withdrawn, withdrawn.Notes = true, []string{"the wait has ended"}
 	return append(reports, withdrawn, graph.Report{
