@@ -1,0 +1,173 @@
+package track
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/sys"
+)
+
+// A deadlock is one that has been reported.
+type deadlock struct {
+	// report is nil if it was suppressed.
+	report      *graph.Report
+	ring, stuck []waitID
+}
+
+// findDeadlocks searches the waits that began before a time. All of those were
+// under way together at that time, and a waiter's holds do not change, so a
+// cycle among them is real although they are read one by one. It reports whether
+// there was any.
+func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
+	p := pictureOf(sampleWaiters(before, everyone))
+	var crowd *picture
+	for _, r := range p.Deadlocks() {
+		found = true
+		if victim, ok := p.newestBreakable(r); ok {
+			p.resolve(r, victim)
+			continue
+		}
+		if known := d.containing(p.waitsOf(r.Waiters)); known != nil {
+			known.stop(p.waitIDs(r.Stuck))
+			continue
+		}
+		if crowd == nil {
+			crowd = pictureOf(sampleWaiters(never, true))
+		}
+		d.report(r, p, crowd)
+	}
+	return found
+}
+
+// report reports a deadlock, counting as its bystanders even the waits that were
+// too young, or too harmless, to be searched.
+func (d *watchdog) report(r graph.Report, p, crowd *picture) {
+	found := &deadlock{ring: p.waitsOf(r.Waiters)}
+	found.stop(p.waitIDs(r.Stuck))
+	if whole, ok := crowd.deadlockOf(r.Waiters[0].ID); ok {
+		r.Bystanders = max(len(whole.Stuck)-len(r.Waiters)-graph.Count(r.Holders), r.Bystanders)
+		r.Stuck = whole.Stuck
+		found.stop(crowd.waitIDs(whole.Stuck))
+	}
+	// A wait that ended before it was marked has not set the alarm.
+	if found.stands() {
+		found.report = reports.submit(r)
+		d.standing = append(d.standing, found)
+	} else {
+		found.dissolve()
+	}
+}
+
+// containing returns the standing deadlock that stops any of the waits, or nil.
+func (d *watchdog) containing(waits []waitID) *deadlock {
+	for _, known := range d.standing {
+		if slices.ContainsFunc(waits, known.stops) {
+			return known
+		}
+	}
+	return nil
+}
+
+func (k *deadlock) stops(w waitID) bool {
+	_, found := slices.BinarySearchFunc(k.stuck, w, waitID.compare)
+	return found
+}
+
+func (id waitID) compare(other waitID) int {
+	return cmp.Or(cmp.Compare(id.goroutine, other.goroutine), cmp.Compare(id.since, other.since))
+}
+
+// stop adds waits to those that the deadlock explains.
+func (k *deadlock) stop(waits []waitID) {
+	for _, w := range waits {
+		w.mark(stuck)
+	}
+	k.stuck = append(slices.DeleteFunc(k.stuck, func(w waitID) bool { return !w.lasts() }), waits...)
+	slices.SortFunc(k.stuck, waitID.compare)
+	k.stuck = slices.Compact(k.stuck)
+}
+
+func (k *deadlock) stands() bool {
+	return !slices.ContainsFunc(k.ring, func(w waitID) bool { return !w.lasts() })
+}
+
+// dissolve has the waits that the deadlock explained looked at anew.
+func (k *deadlock) dissolve() {
+	for _, w := range k.stuck {
+		w.mark(young)
+	}
+	wakeBy(sys.Now() + napAfter)
+}
+
+// withdraw takes back the reports of deadlocks that turned out not to be.
+func (d *watchdog) withdraw() {
+	d.standing = slices.DeleteFunc(d.standing, func(k *deadlock) bool {
+		if k.stands() {
+			return false
+		}
+		k.dissolve()
+		if k.report != nil {
+			reports.withdraw(k.report)
+		}
+		return true
+	})
+}
+
+// Standing returns the reported deadlocks whose goroutines still wait.
+func Standing() []graph.Report {
+	dog.mu.Lock()
+	defer dog.mu.Unlock()
+	var standing []graph.Report
+	for _, k := range dog.standing {
+		if k.report != nil && k.stands() {
+			standing = append(standing, *k.report)
+		}
+	}
+	return standing
+}
+
+// newestBreakable returns the latest wait of a deadlock that can fail with an
+// error, among its ring and the other holders of the ring's pools.
+func (p *picture) newestBreakable(r graph.Report) (victim *sample, ok bool) {
+	for _, id := range r.Stuck {
+		g := p.Goroutines[p.place[id]]
+		s := &p.samples[p.place[id]]
+		if s.wait.way&Try != 0 && (victim == nil || s.wait.since > victim.wait.since) && p.essential(g, r) {
+			victim = s
+		}
+	}
+	return victim, victim != nil
+}
+
+// essential reports whether a deadlock would end if g moved on.
+func (p *picture) essential(g graph.Goroutine, r graph.Report) bool {
+	return slices.ContainsFunc(r.Waiters, func(member graph.Goroutine) bool {
+		_, holds := g.Holding(member.Wait.Lock)
+		return member.ID == g.ID || holds && p.samples[p.place[member.ID]].wait.way.Side() == permit
+	})
+}
+
+// resolve ends a deadlock by failing one of its waits. Between locks that is the
+// recovery that the caller asked for, and only the error tells of it. A pool's
+// waiter has no other way to wait, so there it is also reported.
+func (p *picture) resolve(r graph.Report, victim *sample) {
+	err := &DeadlockError{Report: r}
+	if victim.wait.way.Side() == permit {
+		r.Notes = append(r.Notes, fmt.Sprintf("the wait of goroutine %d ends with ErrDeadlock", victim.id))
+		reports.submit(r)
+	}
+	sys.Release(unsafe.Pointer(err))
+	victim.waitID().breakWith(err)
+	// The others may be on a second cycle.
+	(&deadlock{stuck: p.waitIDs(r.Stuck)}).dissolve()
+}
+
+// Received must be called by a goroutine whose Sleeper was broken, before it
+// uses the error: it lets the race detector see where that came from.
+func (e *DeadlockError) Received() error {
+	sys.Acquire(unsafe.Pointer(e))
+	return e
+}

@@ -1,0 +1,160 @@
+package track
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+)
+
+// A finding is a private copy of a cycle or a reread.
+type finding struct {
+	edges   []edgeSample
+	writers []writerSample
+}
+
+type edgeSample struct {
+	from, to           *node
+	fromWay, toWay     Way
+	fromStack, toStack *Stack
+	grouped            bool
+	goroutine          int64
+	// gates has the exclusive ones other than from.
+	gates []graph.LockID
+}
+
+type writerSample struct {
+	lock  *node
+	stack *Stack
+}
+
+// newFinding copies a cycle, oldest edge first: the one that closed it is last.
+//
+//go:norace
+func newFinding(last *path, closer *writer) *finding {
+	f := new(finding)
+	for p := last; p != nil; p = p.before {
+		f.edges = append(f.edges, p.edge.sample())
+		w := p.writer
+		if p.before == nil {
+			w = closer
+		}
+		if w != nil {
+			f.writers = append(f.writers, writerSample{p.edge.from.node, w.stack})
+		}
+	}
+	slices.Reverse(f.edges[:len(f.edges)-1])
+	return f
+}
+
+//go:norace
+func (e *edge) sample() edgeSample {
+	s := edgeSample{e.from.node, e.to.node, e.fromWay, e.toWay, e.fromStack, e.toStack, e.grouped, e.goroutine, nil}
+	for _, g := range e.gates {
+		if !g.shared() && g.id() != e.from.node.id {
+			s.gates = append(s.gates, graph.LockID(g.id()))
+		}
+	}
+	return s
+}
+
+// unreported reports whether a cycle's stacks are new. It spares the making of a
+// report each time one bug recurs between other instances.
+//
+//go:norace
+func (o *orderGraph) unreported(last *path) bool {
+	var k key
+	for p := last; p != nil; p = p.before {
+		earlier := p.before
+		for earlier != nil && (earlier.edge.fromStack != p.edge.fromStack || earlier.edge.toStack != p.edge.toStack) {
+			earlier = earlier.before
+		}
+		if earlier == nil { // stacks are interned, so their addresses identify them
+			k[0] += mix(mix(0, address(p.edge.fromStack)), address(p.edge.toStack))
+		}
+	}
+	if o.reported.get(k) != nil {
+		return false
+	}
+	o.reported.add(k, new(struct{}))
+	return true
+}
+
+func address(s *Stack) uint64 { return uint64(uintptr(unsafe.Pointer(s))) }
+
+// submit reports the finding, unless one with the same call sites has been.
+func (f *finding) submit() {
+	p := pictureOf(nil)
+	r := graph.Report{Kind: graph.Cycle}
+	for i := range f.edges {
+		r.Edges = append(r.Edges, p.edge(&f.edges[i]))
+	}
+	if len(r.Edges) == 1 {
+		r.Kind = graph.Reread
+	}
+	for _, w := range f.writers {
+		r.Writers = append(r.Writers, graph.Hold{Lock: w.lock.lockID(), Stack: p.stacks.of(load(w.stack))})
+	}
+	r.Locks = p.Locks
+	if reports.firstAt(sites(r.Edges)) {
+		reports.submit(r)
+	}
+}
+
+// sites identifies the bug behind a cycle, whatever its length and instances.
+func sites(edges []graph.Edge) string {
+	var pairs []string
+	for _, e := range edges {
+		pairs = append(pairs, fmt.Sprint(e.FromStack.Site(), e.ToStack.Site()))
+	}
+	slices.Sort(pairs)
+	return strings.Join(slices.Compact(pairs), "\n")
+}
+
+func (d *desk) firstAt(sites string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	first := !d.shown[sites]
+	d.shown[sites] = true
+	return first
+}
+
+//go:norace
+func load(s *Stack) Stack { return *s }
+
+// edge returns the edge as the model has it, and lists its locks.
+func (p *picture) edge(e *edgeSample) graph.Edge {
+	return graph.Edge{
+		From: p.node(e.from, e.fromWay), To: p.node(e.to, e.toWay),
+		FromMode: e.fromWay.mode(), ToMode: e.toWay.mode(),
+		FromStack: p.stacks.of(load(e.fromStack)), ToStack: p.stacks.of(load(e.toStack)),
+		Goroutine: graph.GoroutineID(e.goroutine), Gates: e.gates, InOrder: e.grouped,
+	}
+}
+
+// addOrder adds the order graph, but for edges out of locks that are handed off.
+func (p *picture) addOrder() {
+	edges := order.sample()
+	for i := range edges {
+		p.Edges = append(p.Edges, p.edge(&edges[i]))
+	}
+	slices.SortStableFunc(p.Edges, func(a, b graph.Edge) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	})
+}
+
+//go:norace
+func (o *orderGraph) sample() []edgeSample {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	edges := make([]edgeSample, 0, o.pairs.count)
+	for _, e := range o.pairs.values() {
+		for ; e != nil && !e.from.node.handedOff; e = e.sibling {
+			edges = append(edges, e.sample())
+		}
+	}
+	return edges
+}

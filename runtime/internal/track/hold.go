@@ -1,0 +1,249 @@
+package track
+
+import "github.com/lockgraph/lockgraph/runtime/internal/sys"
+
+// A Hold is a lock that a goroutine has taken.
+type Hold struct {
+	// lock is nil while the hold is only reserved. The sweeper may swap it for
+	// a ghost.
+	lock *Lock
+	stamp
+	// Stack is where it was taken.
+	Stack Stack
+}
+
+// A stamp is the part of a hold that fits one store.
+type stamp struct {
+	epoch uint32
+	way   Way
+	// aged says that the sweeper has seen the hold before.
+	aged  bool
+	group uint16
+}
+
+// released fills the place of a hold that ended out of turn.
+var released = (&node{dead: true}).ghost()
+
+// void reports whether the hold has ended. It is given the hold's lock, read
+// once, since that may change under anybody but the owner.
+//
+//go:norace
+func (h *Hold) void(l *Lock) bool {
+	if l == nil {
+		return false
+	}
+	n := l.known()
+	return n != nil && (n.dead || n.epoch != h.epoch)
+}
+
+// The fast way to take a lock is spelled out by the caller, from parts small
+// enough to inline: Reserve, one atomic operation on the lock, which is also
+// the fence that Goroutine.key needs, and then Cancel, or Commit and Settle.
+
+// Reserve sets aside a hold, or returns nil if there is no room or no record.
+//
+//go:norace
+func (g *Goroutine) Reserve() *Hold {
+	if g == nil || uint(g.n) >= uint(len(g.holds)) {
+		return nil
+	}
+	g.n++
+	return &g.holds[g.n-1]
+}
+
+// Cancel gives back the hold that was just reserved.
+//
+//go:norace
+func (g *Goroutine) Cancel() { g.n-- }
+
+// Commit fills in the hold that was just reserved, apart from its stack. If it
+// returns false, the caller must call Settle once the stack is there.
+//
+//go:norace
+func (g *Goroutine) Commit(h *Hold, l *Lock, way Way) bool {
+	h.stamp = stamp{epoch: l.epoch(), way: way}
+	h.lock = l
+	return g.key != retired && !learning
+}
+
+// Settle finishes what Commit could not.
+//
+//go:norace
+func (g *Goroutine) Settle(h *Hold) {
+	if g.key == retired {
+		l := h.lock
+		h.lock = nil
+		g.n--
+		g.current().Acquired(l, h.way, &h.Stack)
+		return
+	}
+	h.group = g.group
+	if learning && (g.n > 1 || h.way == Write) {
+		g.learn(h)
+	}
+}
+
+// Acquired records that the goroutine has taken a lock.
+//
+//go:norace
+func (g *Goroutine) Acquired(l *Lock, way Way, at *Stack) {
+	stack := *at // it may lie in a hold that is about to be reused
+	g, h := g.add(l, way)
+	h.Stack, h.group = stack, g.group
+	if learning {
+		g.learn(h)
+	}
+}
+
+// add appends a hold with no stack to the goroutine's record, and returns both.
+//
+//go:norace
+func (g *Goroutine) add(l *Lock, way Way) (*Goroutine, *Hold) {
+	for ; ; g = g.current() {
+		if g.n == len(g.holds) {
+			g.makeRoom()
+		}
+		h := g.Reserve()
+		if sys.Fence(); g.key != retired {
+			g.Commit(h, l, way)
+			return g, h
+		}
+		g.Cancel()
+	}
+}
+
+// makeRoom closes the gaps among the holds, and leaves as many free as in use.
+//
+//go:norace
+func (g *Goroutine) makeRoom() {
+	s := shardOf(g.id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := 0
+	for i := range g.n {
+		h := g.holds[i]
+		g.holds[i].lock = nil
+		if !h.void(h.lock) {
+			g.holds[kept] = h
+			kept++
+		}
+	}
+	g.n, g.oldest = kept, 0
+	if 2*kept > len(g.holds) {
+		g.grow()
+	}
+}
+
+//go:norace
+func (g *Goroutine) grow() {
+	const least = 8
+	grown := make([]Hold, max(2*len(g.holds), least))
+	for i := range g.n {
+		grown[i] = g.holds[i]
+		g.holds[i].lock = nil
+	}
+	g.holds = grown
+	publish()
+}
+
+// ReleaseNewest is Release for the usual case, small enough to inline. It
+// reports whether that case applied. The record may be nil.
+//
+//go:norace
+func (g *Goroutine) ReleaseNewest(l *Lock) bool {
+	if g == nil || g.n == 0 {
+		return false
+	}
+	h := &g.holds[g.n-1]
+	if h.lock != l || h.epoch != l.epoch() {
+		return false
+	}
+	h.lock = nil
+	g.n--
+	return true
+}
+
+// Release records that the goroutine is about to release a lock. If it did not
+// take the lock itself, that is a hand-off.
+//
+//go:norace
+func (g *Goroutine) Release(l *Lock, _ Way) {
+	if g = g.current(); g.ReleaseNewest(l) {
+		return
+	}
+	if i := g.find(l); i >= 0 {
+		g.remove(i)
+	} else {
+		l.handOff()
+	}
+}
+
+// remove ends a hold. It leaves a gap rather than move more than one other.
+//
+//go:norace
+func (g *Goroutine) remove(i int) {
+	if i == g.n-2 {
+		g.holds[i] = g.holds[i+1]
+		i++
+	}
+	g.holds[i].lock = released
+	if i == g.oldest {
+		g.oldest++
+	}
+	g.trim()
+}
+
+// trim drops the newest holds for as long as they are void.
+//
+//go:norace
+func (g *Goroutine) trim() {
+	for ; g.n > 0 && g.holds[g.n-1].void(g.holds[g.n-1].lock); g.n-- {
+		g.holds[g.n-1].lock = nil
+	}
+	if g.oldest >= g.n {
+		g.oldest = 0
+	}
+}
+
+// find returns the place of a hold of the lock, or -1.
+//
+//go:norace
+func (g *Goroutine) find(l *Lock) int {
+	// Locks released in the order they were taken would cost a search each.
+	if g.oldest < g.n && g.holds[g.oldest].of(l) {
+		return g.oldest
+	}
+	i := g.n - 1
+	for i >= 0 && !g.holds[i].of(l) {
+		i--
+	}
+	return i
+}
+
+// of reports whether this is a standing hold of the lock.
+//
+//go:norace
+func (h *Hold) of(l *Lock) bool {
+	held := h.lock
+	if held != l && (l.known() == nil || l.known() != held.known()) {
+		return false
+	}
+	return !h.void(held)
+}
+
+// Holding returns the side of the lock that the goroutine holds, if any.
+//
+//go:norace
+func (g *Goroutine) Holding(l *Lock) (side Way, held bool) {
+	i := g.find(l)
+	if i < 0 {
+		return 0, false
+	}
+	return g.holds[i].way.Side(), true
+}
+
+// Depth returns how many frames of a hold's stack are worth recording: enough
+// to see through a wrapper, or all that fit when a report may need them.
+//
+//go:norace
+func Depth() int { return depth }

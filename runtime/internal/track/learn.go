@@ -1,0 +1,122 @@
+package track
+
+// window bounds the work of learning from one acquisition. A lock gets an edge
+// from each of the newest holds, and the oldest serve as its gates.
+const window = 16
+
+// seen remembers, by hash, the nestings that are already in the order graph, so
+// that a familiar one takes no mutex. It is only a cache. Node IDs are never
+// reused, so nothing in it goes stale.
+var seen [1 << 15][2]uint64
+
+// learn adds to the order graph what the newest hold shows.
+//
+//go:norace
+func (g *Goroutine) learn(h *Hold) {
+	if g.n == window+1 {
+		g.descents++
+	}
+	if h.way&Try != 0 {
+		return
+	}
+	var hash uint64
+	last := g.n - 1
+	for i := 0; i < last; i = nextInWindow(i, last) {
+		if held := &g.holds[i]; held.counts() {
+			hash = mix(hash, held.label(h))
+		}
+	}
+	if hash == 0 && h.way != Write {
+		return
+	}
+	hash = mix(hash, h.label(h))
+	if slot := &seen[hash>>32%uint64(len(seen))]; slot[0] != hash && slot[1] != hash {
+		slot[0], slot[1] = hash, slot[0]
+		g.learnNew(h)
+	}
+}
+
+// nextInWindow steps through the oldest and the newest of the holds before last.
+func nextInWindow(i, last int) int {
+	if i == window-1 {
+		return max(window, last-window)
+	}
+	return i + 1
+}
+
+// counts reports whether the hold matters to the order graph.
+//
+//go:norace
+func (h *Hold) counts() bool { return h.way.Side() != permit && !h.void(h.lock) }
+
+// label identifies the hold's part in a nesting that ends with newest.
+//
+//go:norace
+func (h *Hold) label(newest *Hold) uint64 {
+	label := h.lock.node().id<<3 | uint64(h.way.Side())
+	if h.groupedWith(newest) {
+		label |= 4
+	}
+	return label
+}
+
+//go:norace
+func (h *Hold) groupedWith(other *Hold) bool { return h.group != 0 && h.group == other.group }
+
+// learnNew adds a nesting that may be new, and reports what it completes.
+//
+//go:norace
+func (g *Goroutine) learnNew(h *Hold) {
+	var buf [4]taking
+	held, last := buf[:0], g.n-1
+	for i := 0; i < last; i = nextInWindow(i, last) {
+		if other := &g.holds[i]; other.counts() {
+			held = append(held, taking{other.lock.node(), other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window})
+		}
+	}
+	n := nesting{held: held, next: taking{node: h.lock.node(), way: h.way, stack: &h.Stack}, goroutine: g.id}
+	if last >= window {
+		n.descent = mix(uint64(g.id), uint64(g.descents)<<32)
+	}
+	order.mu.Lock()
+	found := order.add(&n)
+	order.mu.Unlock()
+	for _, f := range found {
+		f.submit()
+	}
+}
+
+// A nesting is one acquisition with what was held at the time.
+type nesting struct {
+	held      []taking
+	next      taking
+	goroutine int64
+	// descent is the same for the steps of one nesting deeper than the window,
+	// and otherwise zero.
+	descent uint64
+}
+
+// A taking is one lock of a nesting.
+type taking struct {
+	node  *node
+	way   Way
+	stack *Stack
+	// grouped says that one call of InOrder took this and the next.
+	grouped bool
+	// near says that it is among the newest holds.
+	near bool
+}
+
+// gates returns the locks that are certain to be held while the next is awaited:
+// InOrder's own might be taken in another order.
+//
+//go:norace
+func (n *nesting) gates() gates {
+	var all gates
+	for _, t := range n.held {
+		if !t.grouped {
+			all = append(all, gateOf(t.node, t.way))
+		}
+	}
+	return all
+}

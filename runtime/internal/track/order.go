@@ -1,0 +1,224 @@
+package track
+
+import "github.com/lockgraph/lockgraph/runtime/internal/sys"
+
+// order is the order graph: what has been taken while what was held, between
+// instances. It forgets a lock only when that has been collected.
+var order orderGraph
+
+type orderGraph struct {
+	// mu guards the graph and everything that it points to.
+	mu sys.Mutex
+	// pairs finds the first of the edges from one node's ID to another's.
+	pairs index[edge]
+	// stacks holds one copy of each stack, by hash. They are as many as the
+	// program has paths to its locks.
+	stacks index[Stack]
+	// reported holds a hash of the call sites of each finding.
+	reported index[struct{}]
+	// search numbers the current search, for its marks.
+	search uint64
+}
+
+// A vertex is a lock in the order graph.
+type vertex struct {
+	node    *node
+	out, in link[edge]
+	// writers lists the ways in which a write lock has waited for it.
+	writers *writer
+	tangle  *tangle
+	// reached is the last search that came to it, and arrivals the ways it did.
+	reached  uint64
+	arrivals uint8
+}
+
+// An edge says that to was awaited while from was held. A pair of locks has one
+// for each way of doing so that can deadlock where the others cannot.
+type edge struct {
+	from, to       *vertex
+	fromWay, toWay Way
+	// grouped says that it is within a call of InOrder, which may take either
+	// lock first; those edges come in pairs.
+	grouped bool
+	// gates is what was held, from included unless the edge is grouped.
+	gates              gates
+	descent            uint64
+	fromStack, toStack *Stack
+	goroutine          int64
+	// sibling is the next edge between the same pair.
+	sibling *edge
+	// Its places among from's, to's, and those that leave from's tangle.
+	out, in, exit link[edge]
+}
+
+// A writer is a write lock, which when queued makes readers block each other.
+type writer struct {
+	gates gates
+	stack *Stack
+	next  *writer
+}
+
+// maxVariants bounds the edges of one kind between a pair, and the writers of a
+// lock. Further ones are merged into the last, keeping the gates they share.
+const maxVariants = 8
+
+// add records a nesting, and returns the bugs that it is the last piece of.
+//
+//go:norace
+func (o *orderGraph) add(n *nesting) (found []*finding) {
+	to, held := o.vertex(n.next), n.gates()
+	toStack := o.intern(n.next.stack)
+	for _, t := range n.held {
+		from := o.vertex(t)
+		if !t.near || from == nil || from == to && t.way|n.next.way != Read {
+			continue
+		}
+		e := edge{
+			from: from, to: to, fromWay: t.way, toWay: n.next.way, grouped: t.grouped, gates: held,
+			descent: n.descent, fromStack: o.intern(t.stack), toStack: toStack, goroutine: n.goroutine,
+		}
+		found = o.connect(&e, found)
+		if e.grouped {
+			e.from, e.to, e.fromWay, e.toWay, e.fromStack, e.toStack = e.to, e.from, e.toWay, e.fromWay, e.toStack, e.fromStack
+			found = o.connect(&e, found)
+		}
+	}
+	if n.next.way == Write && to.addWriter(held, toStack) {
+		found = o.recheck(to, found)
+	}
+	return found
+}
+
+// vertex returns a lock's vertex, or nil if it has been collected while held.
+//
+//go:norace
+func (o *orderGraph) vertex(t taking) *vertex {
+	if t.node.vertex == nil && !t.node.dead {
+		v := &vertex{node: t.node}
+		sys.Fence() // describe reads it without the mutex
+		t.node.vertex = v
+	}
+	return t.node.vertex
+}
+
+//go:norace
+func (o *orderGraph) intern(pcs *Stack) *Stack {
+	var own Stack
+	var k key
+	for i := 0; i < len(pcs) && pcs[i] != 0; i++ {
+		own[i] = pcs[i]
+		k[0], k[1] = mix(k[0], uint64(own[i])), k[1]+uint64(own[i])
+	}
+	stack := o.stacks.get(k)
+	if stack == nil {
+		stack = new(Stack)
+		*stack = own
+		o.stacks.add(k, stack)
+	}
+	return stack
+}
+
+//go:norace
+func pair(from, to *vertex) key { return key{from.node.id, to.node.id} }
+
+// connect adds a copy of an edge, unless the graph has one that says as much,
+// and adds to found the cycle that it closes.
+//
+//go:norace
+func (o *orderGraph) connect(proposed *edge, found []*finding) []*finding {
+	e := o.insert(proposed)
+	if e == nil || !o.entangle(e) {
+		return found
+	}
+	return o.check(e, found)
+}
+
+// insert returns the edge that it added or widened, or nil.
+//
+//go:norace
+func (o *orderGraph) insert(proposed *edge) *edge {
+	var last, lastAlike *edge
+	alike := 0
+	for e := o.pairs.get(pair(proposed.from, proposed.to)); e != nil; e = e.sibling {
+		if last = e; e.fromWay != proposed.fromWay || e.toWay != proposed.toWay || e.grouped != proposed.grouped {
+			continue
+		}
+		if e.gates.within(proposed.gates) {
+			return nil
+		}
+		alike, lastAlike = alike+1, e
+	}
+	if alike == maxVariants {
+		lastAlike.gates = lastAlike.gates.common(proposed.gates)
+		return lastAlike
+	}
+	e := new(edge)
+	*e = *proposed
+	e.from.out.push(&e.out, e)
+	e.to.in.push(&e.in, e)
+	if last == nil {
+		o.pairs.add(pair(e.from, e.to), e)
+	} else {
+		last.sibling = e
+	}
+	return e
+}
+
+// addWriter reports whether the write lock can queue where earlier ones cannot.
+//
+//go:norace
+func (v *vertex) addWriter(held gates, stack *Stack) bool {
+	end := &v.writers
+	for count := 1; *end != nil; count++ {
+		w := *end
+		if w.gates.within(held) {
+			return false
+		}
+		if count == maxVariants {
+			w.gates = w.gates.common(held)
+			return true
+		}
+		end = &w.next
+	}
+	*end = &writer{gates: held, stack: stack}
+	return true
+}
+
+// recheck looks for the cycles that a new writer has made dangerous.
+//
+//go:norace
+func (o *orderGraph) recheck(v *vertex, found []*finding) []*finding {
+	for place := v.out.following(); place != nil; place = place.following() {
+		if e := place.value; e.fromWay == Read && e.tangled() {
+			found = o.check(e, found)
+		}
+	}
+	return found
+}
+
+// remove drops a lock with its edges.
+//
+//go:norace
+func (o *orderGraph) remove(n *node) {
+	v := n.vertex
+	if v == nil {
+		return
+	}
+	for _, edges := range [...]*link[edge]{&v.out, &v.in} {
+		for place := edges.following(); place != nil; place = edges.following() {
+			e := place.value
+			e.out.unlink()
+			e.in.unlink()
+			e.exit.unlink()
+			o.pairs.remove(pair(e.from, e.to))
+		}
+	}
+	n.vertex = nil
+}
+
+//go:norace
+func (o *orderGraph) forgetReported() {
+	o.mu.Lock()
+	o.reported = index[struct{}]{}
+	o.mu.Unlock()
+}

@@ -1,0 +1,92 @@
+package track
+
+// A sample is a private copy of one goroutine's record.
+type sample struct {
+	id    int64
+	holds []use
+	// wait has a nil lock if there is none.
+	wait waitSample
+}
+
+// A use is a hold or a wait.
+type use struct {
+	lock  *Lock
+	way   Way
+	stack Stack
+}
+
+type waitSample struct {
+	use
+	since   int64
+	stalled bool
+}
+
+func (s *sample) waitID() waitID { return waitID{s.id, s.wait.since} }
+
+// sampleAll copies every record that holds or waits for something, and adds
+// the permits that have no known holder. A running goroutine's holds change as
+// they are read, so its sample may be a little ahead of the others or behind.
+func sampleAll() []sample {
+	var samples []sample
+	for i := range shards {
+		samples = shards[i].appendAll(samples)
+	}
+	return appendLoans(samples)
+}
+
+//go:norace
+func (s *shard) appendAll(samples []sample) []sample {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.records.chains {
+		for ; e != nil; e = e.next {
+			if one := e.value.sample(); len(one.holds) > 0 || one.wait.lock != nil {
+				samples = append(samples, one)
+			}
+		}
+	}
+	return samples
+}
+
+// sampleWaiters copies the records of those that have waited since before a
+// time: everyone's, or only of those that could be part of a cycle.
+func sampleWaiters(before int64, everyone bool) []sample {
+	var samples []sample
+	for i := range shards {
+		samples = shards[i].appendWaiters(samples, before, everyone)
+	}
+	return samples
+}
+
+//go:norace
+func (s *shard) appendWaiters(samples []sample, before int64, everyone bool) []sample {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for place := s.waits.following(); place != nil; place = place.following() {
+		w := place.value
+		if w.since > before || !everyone && !w.canBlockOthers() {
+			continue
+		}
+		if one := w.g.sample(); one.wait.lock != nil {
+			samples = append(samples, one)
+		}
+	}
+	return samples
+}
+
+// sample copies the record. The caller holds the shard's mutex.
+//
+//go:norace
+func (g *Goroutine) sample() sample {
+	s := sample{id: g.id}
+	for i := range g.n {
+		h := &g.holds[i]
+		if l := h.lock; l != nil && !h.void(l) {
+			s.holds = append(s.holds, use{l, h.way, h.Stack})
+		}
+	}
+	if w := g.wait; w != nil && w.lock != nil && !w.over() {
+		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled}
+	}
+	return s
+}

@@ -1,0 +1,19 @@
+package lock
+
+import "sync"
+
+// Queued counts the goroutines asleep in a lock's queues, for handshakes.
+func Queued(l sync.Locker) int {
+	m, _ := identify(l)
+	s := &m.ours.state
+	lot := s.lot()
+	lot.mu.Lock()
+	defer lot.mu.Unlock()
+	return int(lot.length(line{s, owners}) + lot.length(line{s, announced}) + lot.length(line{s, readers}))
+}
+
+// Idle reports whether a lock is as if it had never been taken.
+func Idle(l sync.Locker) bool {
+	m, _ := identify(l)
+	return m.ours.exclusive.Load() == 0 && m.ours.shared.Load() == 0 && Queued(l) == 0
+}
