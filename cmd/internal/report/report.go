@@ -38,8 +38,8 @@ type Place struct {
 	Column int    `json:"column"`
 }
 
-// String returns the place as compilers print it.
-func (p Place) String() string {
+// text returns the place as compilers print it.
+func (p Place) text() string {
 	if p.Column == 0 { // as after a //line comment without one
 		return fmt.Sprintf("%s:%d", p.File, p.Line)
 	}

@@ -93,7 +93,7 @@ func (t *text) entry(f Finding, others []Finding) {
 	if f.Check == analyzer.Unordered {
 		st = yellow
 	}
-	fmt.Fprintf(t, "%s: %s: %s\n", t.paint(bold, f.Place.String()), t.paint(st, string(f.Check)), printable(f.Message))
+	fmt.Fprintf(t, "%s: %s: %s\n", t.paint(bold, f.text()), t.paint(st, string(f.Check)), printable(f.Message))
 	if f.Source != "" {
 		fmt.Fprintf(t, "%s %s\n", t.paint(faint, fmt.Sprintf("%6d |", f.Line)), printable(trimIndent(f.Source)))
 		fmt.Fprintf(t, "%s %s%s\n", t.paint(faint, "       |"), blank(trimIndent(f.before())), t.paint(st, "^"))
