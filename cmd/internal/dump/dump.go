@@ -9,6 +9,7 @@
 package dump
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,7 +43,8 @@ type Goroutine struct {
 	// Headless is set when the dump starts in the middle of this goroutine.
 	Headless bool
 
-	line int
+	endsInGap bool
+	line      int
 }
 
 // A Frame is one call in progress.
@@ -79,6 +81,11 @@ func (d *Dump) CutOff() bool {
 
 func (g *Goroutine) reachesItsStart() bool {
 	return g.Creator.Func != "" || len(g.Stack) > 0 && g.Stack[len(g.Stack)-1].Func == "runtime.goexit"
+}
+
+// Elided reports whether frames are missing from the middle or the outer end of the stack.
+func (g *Goroutine) Elided() bool {
+	return g.endsInGap || slices.ContainsFunc(g.Stack, func(f Frame) bool { return f.AfterGap })
 }
 
 // Running reports whether the goroutine is known to be running or ready to run.

@@ -148,6 +148,8 @@ func (s *stream) addToProfile(line string) bool {
 func (s *stream) noteRemark(line string) {
 	has := func(text string) bool { return strings.Contains(line, text) }
 	switch {
+	case has("additional frames elided...") && s.current != nil: // before Go 1.21
+		s.current.endsInGap = true
 	case has("frames elided..."):
 		s.gap = true
 	case has("[originating from goroutine "): // an ancestor's stack, long gone
