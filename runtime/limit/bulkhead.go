@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,14 +37,14 @@ func NewBulkhead[K comparable](capacities map[K]int, options ...Option) *Bulkhea
 }
 
 func newCompartment[K comparable](c config, key K, capacity int) *Semaphore {
-	name := fmt.Sprint(key)
+	name, bulkhead := fmt.Sprint(key), cmp.Or(c.name, "bulkhead")
 	if c.name != "" {
 		name = c.name + "/" + name
 	}
 	if slices.Contains(c.failFast, any(key)) {
-		return newSemaphore(name, capacity, 0)
+		return newSemaphore(name, bulkhead, capacity, 0)
 	}
-	return newSemaphore(name, capacity, c.maxWaiting)
+	return newSemaphore(name, bulkhead, capacity, c.maxWaiting)
 }
 
 // Do is [Semaphore.Do] in the compartment key.

@@ -6,11 +6,23 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/here"
+	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
 // ErrFull means that a call was turned away instead of queued:
 // no permit was free, and the caller or the queue's bound did not let it wait.
 var ErrFull = errors.New("limit: no permit is free")
+
+// ErrDeadlock means that a wait would never have ended: every permit is held by
+// a goroutine that is stuck behind the caller. It is the same as lock.ErrDeadlock.
+// The error that wraps it describes the deadlock.
+var ErrDeadlock = track.ErrDeadlock
+
+// holdFrames is how much of a holder's stack is recorded: enough to get past a
+// Bulkhead and a helper of the user's own, to the call site that is to blame.
+const holdFrames = 4
 
 // A Semaphore is a pool of permits, served first come, first served.
 // A released permit goes straight to the longest waiter; nobody overtakes.
@@ -21,6 +33,7 @@ type Semaphore struct {
 	capacity   int
 	maxWaiting int
 	errFull    error
+	pool       *track.Pool
 
 	// demand is the number of holders plus the number of waiters. Up to
 	// capacity it changes without mu; beyond, only under mu and with waiters.
@@ -37,11 +50,12 @@ func NewSemaphore(capacity int, options ...Option) *Semaphore {
 	if len(c.failFast) > 0 {
 		panic("limit: NewSemaphore: FailFast names compartments of a Bulkhead; use MaxWaiting(0)")
 	}
-	return newSemaphore(c.name, capacity, c.maxWaiting)
+	return newSemaphore(c.name, "", capacity, c.maxWaiting)
 }
 
-func newSemaphore(name string, capacity, maxWaiting int) *Semaphore {
+func newSemaphore(name, bulkhead string, capacity, maxWaiting int) *Semaphore {
 	s := &Semaphore{capacity: capacity, maxWaiting: maxWaiting, errFull: ErrFull}
+	s.pool = track.NewPool(name, bulkhead, capacity, s.InFlight)
 	if name != "" {
 		s.errFull = fmt.Errorf("%w in %q", ErrFull, name)
 	}
@@ -51,14 +65,13 @@ func newSemaphore(name string, capacity, maxWaiting int) *Semaphore {
 // Do waits for a permit, calls f, and returns its error.
 // The permit is released when f returns or panics.
 //
-// Without calling f, Do returns the error of ctx if that ends first, and
-// [ErrFull] if the queue is at its bound.
+// Without calling f, Do returns the error of ctx if that ends first,
+// [ErrFull] if the queue is at its bound, and [ErrDeadlock] if the wait closes a deadlock.
 func (s *Semaphore) Do(ctx context.Context, f func() error) error {
 	if err := s.acquire(ctx); err != nil {
 		return err
 	}
-	defer s.release()
-	return f()
+	return s.run(f)
 }
 
 // TryDo is [Semaphore.Do] for a caller that will not wait:
@@ -67,8 +80,25 @@ func (s *Semaphore) TryDo(f func() error) error {
 	if !s.tryAcquire() {
 		return s.errFull
 	}
-	defer s.release()
+	return s.run(f)
+}
+
+// run calls f, with a permit that the caller has taken, and releases it.
+func (s *Semaphore) run(f func() error) error {
+	var g *track.Goroutine
+	if track.Enabled {
+		if g = track.Cached(here.QuickID()); g == nil {
+			g = track.Self(here.ID())
+		}
+		here.Nearest(g.Hold(s.pool), holdFrames)
+	}
+	defer s.finish(g)
 	return f()
+}
+
+func (s *Semaphore) finish(g *track.Goroutine) {
+	g.Drop(s.pool)
+	s.release()
 }
 
 // Acquire waits for a permit as [Semaphore.Do] does, and returns the func that
@@ -80,8 +110,14 @@ func (s *Semaphore) Acquire(ctx context.Context) (release func(), err error) {
 	if err := s.acquire(ctx); err != nil {
 		return nil, err
 	}
-	var once sync.Once
-	return func() { once.Do(s.release) }, nil
+	loan := s.pool.Lend(callers())
+	var released atomic.Bool
+	return func() {
+		if released.CompareAndSwap(false, true) {
+			s.pool.Return(loan)
+			s.release()
+		}
+	}, nil
 }
 
 // InFlight returns the number of permits that are taken.
@@ -143,15 +179,26 @@ func (s *Semaphore) join() (*waiter, error) {
 }
 
 func (s *Semaphore) wait(ctx context.Context, w *waiter) error {
-	select {
-	case <-w.turn:
-	case <-ctx.Done():
+	var g *track.Goroutine
+	if track.Enabled {
+		g = track.Self(here.ID())
 	}
-	err := ctx.Err()
+	err := g.Await(ctx, s.pool, callers(), w.turn)
+	if err == nil {
+		err = ctx.Err()
+	}
 	if err != nil {
 		s.giveUp(w)
 	}
 	return err
+}
+
+func callers() *track.Stack {
+	stack := new(track.Stack)
+	if track.Enabled {
+		here.Callers(stack)
+	}
+	return stack
 }
 
 // giveUp leaves the queue. A permit that was handed to w meanwhile is passed on.

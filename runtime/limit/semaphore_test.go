@@ -252,3 +252,15 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestUncontendedDoDoesNotAllocate(t *testing.T) {
+	s, ctx := limit.NewSemaphore(1), t.Context()
+	do := func() {
+		if err := s.Do(ctx, nothing); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := testing.AllocsPerRun(100, do); n != 0 {
+		t.Errorf("Do allocates %v times", n)
+	}
+}
