@@ -37,7 +37,7 @@ func WriteDOT(w io.Writer, s graph.Snapshot) error {
 
 func draw(s graph.Snapshot) *dot.Graph {
 	g := dot.NewGraph(dot.Directed).ID("lockgraph")
-	g.Attrs("rankdir", "LR", "pad", "0.2")
+	g.Attrs("rankdir", "LR", "pad", "0.2", "nodesep", "0.4")
 	g.NodeInitializer(func(n dot.Node) { n.Attrs("fontname", font, "fontsize", "12", "fontcolor", ink, "color", muted) })
 	g.EdgeInitializer(func(e dot.Edge) { e.Attrs("fontname", font, "fontsize", "10", "fontcolor", ink, "color", muted) })
 	cycles, _ := s.Cycles()

@@ -38,6 +38,15 @@ func kilns(first, second string) graph.Snapshot {
 var shapes = map[string]graph.Snapshot{
 	"empty": {},
 	"kilns": kilns("fire", "water"),
+	"three-kilns": {
+		Locks: []graph.Lock{{ID: 1, Name: "fire"}, {ID: 2, Name: "water"}, {ID: 3, Name: "clay"}},
+		Goroutines: []graph.Goroutine{
+			{ID: 1, Holds: []graph.Hold{{Lock: 1, Stack: at(1)}}, Wait: &graph.Wait{Lock: 2, Stack: at(2)}},
+			{ID: 2, Holds: []graph.Hold{{Lock: 2, Stack: at(3)}}, Wait: &graph.Wait{Lock: 3, Stack: at(4)}},
+			{ID: 3, Holds: []graph.Hold{{Lock: 3, Stack: at(5)}}, Wait: &graph.Wait{Lock: 1, Stack: at(6)}},
+		},
+		Edges: []graph.Edge{{From: 1, To: 2, ToStack: at(2)}},
+	},
 	"queued-writer": {
 		Locks: []graph.Lock{{ID: 1, Name: "shelf", Kind: graph.RWMutex}},
 		Goroutines: []graph.Goroutine{

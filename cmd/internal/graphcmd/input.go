@@ -66,7 +66,7 @@ func snapshotsInDir(env *cli.Env, dir string) ([]string, error) {
 		}
 	}
 	if names == nil {
-		return nil, fmt.Errorf("%s has neither snapshots (*.json) nor Go files; for the packages below it, end it in /...", dir)
+		return nil, fmt.Errorf("%s has neither snapshots (*.json) nor Go files; %q names the packages below it", dir, strings.TrimSuffix(dir, "/")+"/...")
 	}
 	return names, nil
 }

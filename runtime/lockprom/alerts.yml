@@ -1,0 +1,35 @@
+# Alert rules for the metrics of package lockprom. List this file under
+# rule_files in prometheus.yml, and adjust the durations to your service.
+groups:
+  - name: lockgraph
+    rules:
+      - alert: Deadlock
+        expr: lockgraph_deadlocks > 0
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.instance }} is deadlocked"
+          description: Save its lock page with ?format=json before you restart it.
+
+      - alert: LockStall
+        expr: lockgraph_stalls > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "goroutines on {{ $labels.instance }} have waited minutes for a lock"
+
+      - alert: PoolStarved
+        expr: lockgraph_pool_waiters > 0 and lockgraph_pool_in_use >= lockgraph_pool_capacity
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "pool {{ $labels.pool }} on {{ $labels.instance }} has been full for 5 minutes"
+
+      - alert: LockOrderCycle
+        expr: lockgraph_reports_total{kind=~"cycle|reread"} > 0
+        labels:
+          severity: ticket
+        annotations:
+          summary: "{{ $labels.instance }} takes locks in a way that can deadlock"

@@ -1,0 +1,47 @@
+// Server is a small service that deadlocks on request, to show the debug
+// endpoint and the metrics.
+//
+//	go run ./testdata/server
+//	curl -X POST localhost:6060/deadlock
+//
+// Then open http://localhost:6060/debug/locks. A POST to /stall gives a stall,
+// after 30 seconds or the time in LOCKGRAPH=stall=2s.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/lockgraph/lockgraph/runtime/lockhttp"
+	"github.com/lockgraph/lockgraph/runtime/lockprom"
+)
+
+func main() {
+	addr := flag.String("addr", "127.0.0.1:6060", "where to listen")
+	name := flag.String("name", "fire", "what to call the fire lock")
+	orders := flag.Int("orders", 10000, "how many goroutines pile up behind the deadlock")
+	flag.Parse()
+
+	prometheus.MustRegister(lockprom.NewCollector())
+	mux := http.NewServeMux()
+	mux.Handle("/debug/locks", lockhttp.Handler())
+	mux.Handle("/metrics", promhttp.Handler())
+
+	p := newPottery(*name)
+	mux.HandleFunc("POST /deadlock", func(http.ResponseWriter, *http.Request) { p.deadlock(*orders) })
+	mux.HandleFunc("POST /stall", func(http.ResponseWriter, *http.Request) { go p.stall() })
+
+	listener, err := net.Listen("tcp", *addr)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("http://%s/debug/locks\n", listener.Addr())
+	log.Fatal((&http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}).Serve(listener))
+}
