@@ -1,0 +1,13 @@
+package graph
+
+import (
+	"embed"
+	_ "unsafe" // for go:linkname
+)
+
+// source is this package, for package overlay to build inside GOROOT. The linker
+// leaves it out of every other program.
+//
+//go:linkname source
+//go:embed *.go
+var source embed.FS

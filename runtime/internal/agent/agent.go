@@ -1,0 +1,135 @@
+// Package agent acts on the tracker's reports in a program built with the
+// overlay. It names locks, drops known reports, fails tests and saves the graph.
+// It knows the tracker only through package seam.
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+	"github.com/lockgraph/lockgraph/runtime/internal/spell"
+	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
+)
+
+// A Config is what the lockgraph command builds into a binary.
+type Config struct {
+	// Test makes a deadlock, a cycle or a reread fail the process.
+	Test bool
+	// Suppressions is the text of a file that package suppress accepts.
+	Suppressions string
+	// GraphDir is where the graph is written, unless LOCKGRAPH says otherwise.
+	GraphDir string
+	// Names spells the locks of files that cannot be read where the binary runs.
+	Names spell.Table
+}
+
+// An Agent serves one process. Until [Agent.Start], its methods do nothing.
+type Agent struct {
+	test bool
+	// stderr is the one that the process began with, whatever a test makes of os.Stderr.
+	stderr  io.Writer
+	exit    func(code int)
+	running func() []string
+
+	tracker      *seam.Tracker
+	speller      speller
+	suppressions suppress.List
+	// patience is how long a deadlock may last before it fails a test; zero means for ever.
+	patience time.Duration
+	graphs   graphWriter
+
+	mu sync.Mutex
+	// faults holds the cycles and rereads, of which the first told have been given as a cause of failure.
+	faults []graph.Report
+	told   int
+	// printed holds the rings of the deadlocks that have been printed.
+	printed map[ring]bool
+	// verdict is the timer for the next look at a standing deadlock.
+	verdict *time.Timer
+	// aborted makes all but the first who would end the process wait for that.
+	aborted sync.Once
+}
+
+// New returns the agent of this process.
+func New(c Config) *Agent { return newAgent(c, os.Getenv("LOCKGRAPH"), os.Stderr, os.Exit) }
+
+func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agent {
+	a := &Agent{test: c.Test, stderr: stderr, exit: exit, patience: defaultPatience, printed: map[ring]bool{}}
+	a.speller.table, a.graphs.dir = c.Names, c.GraphDir
+	a.running = func() []string { return nil }
+	if err := a.suppress(knownInStd + c.Suppressions); err != nil {
+		a.warn("%v", err)
+	}
+	a.configure(settings)
+	return a
+}
+
+// Start puts t under package sync, with order learning on.
+func (a *Agent) Start(t *seam.Tracker) {
+	a.tracker = t
+	t.Start(a.test, a.review)
+	a.startGraphs()
+}
+
+// review is a [seam.Review]. It may run on a goroutine of the program's, which
+// holds locks of its own and may be in a synctest bubble.
+func (a *Agent) review(data []byte) (edited []byte, printed bool) {
+	var r graph.Report
+	if json.Unmarshal(data, &r) != nil {
+		return data, false
+	}
+	a.speller.nameReport(&r)
+	if a.suppressions.Matches(r) {
+		return nil, false
+	}
+	if a.test {
+		// The reason for a failure must not be throttled, or go only to a logger.
+		a.print(r)
+		a.judge(r)
+	}
+	a.graphs.reports.Add(1)
+	if edited, err := json.Marshal(r); err == nil {
+		data = edited
+	}
+	return data, a.test
+}
+
+// Exiting is called as the process exits with code, and returns the status to exit with.
+func (a *Agent) Exiting(code int) int {
+	if a.tracker == nil {
+		return code
+	}
+	if code == 0 && a.Failed() {
+		code = 1
+	}
+	a.tracker.Flush()
+	a.saveGraph()
+	return code
+}
+
+// Returning is called when main has returned.
+func (a *Agent) Returning() {
+	// A test binary always ends in Exiting.
+	if !a.test {
+		a.Exiting(0)
+	}
+}
+
+// snapshot returns the tracker's state, with no names yet.
+func (a *Agent) snapshot(order bool) graph.Snapshot {
+	var s graph.Snapshot
+	if err := json.Unmarshal(a.tracker.Snapshot(order), &s); err != nil {
+		a.warn("cannot read the tracker's snapshot: %v", err)
+	}
+	return s
+}
+
+func (a *Agent) warn(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "lockgraph: "+format+"\n", args...)
+}

@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/spell"
+)
+
+// A speller names locks as the source spells them where they are taken.
+type speller struct {
+	table spell.Table
+	// files holds a map[int]string for each file that has been asked about.
+	files sync.Map
+}
+
+// at returns how the lock that is taken at a frame is spelled there, or "".
+func (s *speller) at(f graph.Frame) string {
+	names, ok := s.files.Load(f.File)
+	if !ok {
+		names, _ = s.files.LoadOrStore(f.File, s.read(f.File))
+	}
+	return names.(map[int]string)[f.Line]
+}
+
+func (s *speller) read(file string) map[int]string {
+	if names := s.table.Locks(file); names != nil {
+		return names
+	}
+	src, _ := os.ReadFile(file) // Without its source a lock keeps its number.
+	return spell.Locks(src)
+}
+
+// A site is a place where a lock is taken or waited for.
+type site struct {
+	lock graph.LockID
+	at   graph.Frame
+}
+
+func sitesOf(goroutines []graph.Goroutine, edges []graph.Edge) []site {
+	var sites []site
+	for _, g := range goroutines {
+		for _, h := range g.Holds {
+			sites = append(sites, site{h.Lock, h.Stack.Site()})
+		}
+		if g.Wait != nil {
+			sites = append(sites, site{g.Wait.Lock, g.Wait.Stack.Site()})
+		}
+	}
+	for _, e := range edges {
+		sites = append(sites, site{e.From, e.FromStack.Site()}, site{e.To, e.ToStack.Site()})
+	}
+	return sites
+}
+
+// spellings returns the ways in which each lock is spelled, in the order of sites.
+func (s *speller) spellings(sites []site) map[graph.LockID][]string {
+	spellings := map[graph.LockID][]string{}
+	for _, site := range sites {
+		if name := s.at(site.at); name != "" && !slices.Contains(spellings[site.lock], name) {
+			spellings[site.lock] = append(spellings[site.lock], name)
+		}
+	}
+	return spellings
+}
+
+// nameSnapshot names each lock that the program has not, after the first site
+// that spells it. Names may repeat.
+func (s *speller) nameSnapshot(snapshot *graph.Snapshot, format func(spelling string, at graph.Frame) string) {
+	names := map[graph.LockID]string{}
+	for _, site := range sitesOf(snapshot.Goroutines, snapshot.Edges) {
+		if spelling := s.at(site.at); spelling != "" && names[site.lock] == "" {
+			names[site.lock] = format(spelling, site.at)
+		}
+	}
+	for i, l := range snapshot.Locks {
+		snapshot.Locks[i].Name = cmp.Or(l.Name, names[l.ID])
+	}
+}
+
+func plain(spelling string, _ graph.Frame) string { return spelling }
+
+// placed is for saved graphs. When those are joined, equal names are one lock,
+// and much code spells its own lock "s.mu".
+func placed(spelling string, at graph.Frame) string {
+	return fmt.Sprintf("%s (%s/%s)", spelling, path.Base(path.Dir(at.File)), at.Short())
+}
+
+// nameReport names the locks that the program has not, no two alike.
+func (s *speller) nameReport(r *graph.Report) {
+	sites := sitesOf(slices.Concat(r.Waiters, r.Holders), r.Edges)
+	for _, w := range r.Writers {
+		sites = append(sites, site{w.Lock, w.Stack.Site()})
+	}
+	spellings := s.spellings(sites)
+	names := map[graph.LockID]string{}
+	owners := map[string]graph.LockID{}
+	for _, l := range r.Locks {
+		if l.Name != "" {
+			names[l.ID], owners[l.Name] = l.Name, l.ID
+		}
+	}
+	for _, site := range sites {
+		if names[site.lock] == "" && len(spellings[site.lock]) > 0 {
+			name := unused(spellings[site.lock], owners)
+			names[site.lock], owners[name] = name, site.lock
+		}
+	}
+	for i, l := range r.Locks {
+		r.Locks[i].Name = names[l.ID]
+	}
+	s.noteAliases(r, sites, names, owners)
+}
+
+// unused returns the first spelling that no lock has yet, or else numbers one.
+func unused(spellings []string, owners map[string]graph.LockID) string {
+	free := func(name string) bool { _, taken := owners[name]; return !taken }
+	if i := slices.IndexFunc(spellings, free); i >= 0 {
+		return spellings[i]
+	}
+	for n := 2; ; n++ {
+		if name := fmt.Sprintf("%s#%d", spellings[0], n); free(name) {
+			return name
+		}
+	}
+}
+
+// noteAliases tells the reader where a lock goes by the name of another, as
+// from.mu does in the second of two opposite transfers.
+func (s *speller) noteAliases(r *graph.Report, sites []site, names map[graph.LockID]string, owners map[string]graph.LockID) {
+	const maxNotes = 4
+	var notes []string
+	for _, site := range sites {
+		name, here := names[site.lock], s.at(site.at)
+		if owner, taken := owners[here]; !taken || owner == site.lock || strings.HasPrefix(name, here+"#") {
+			continue
+		}
+		note := fmt.Sprintf("%s is spelled %s at %s", name, here, site.at.Short())
+		if len(notes) < maxNotes && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	r.Notes = append(r.Notes, notes...)
+}

@@ -1,0 +1,166 @@
+package agent
+
+// This file decides when a test fails.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
+)
+
+// recheck is how often a standing deadlock is looked at.
+const recheck = 100 * time.Millisecond
+
+// A ring identifies a deadlock by the lowest goroutine in it.
+type ring graph.GoroutineID
+
+func ringOf(r graph.Report) ring {
+	lowest := r.Waiters[0].ID
+	for _, g := range r.Waiters {
+		lowest = min(lowest, g.ID)
+	}
+	return ring(lowest)
+}
+
+// age returns how long a deadlock has been closed: its shortest wait.
+func age(r graph.Report) time.Duration {
+	shortest := r.Waiters[0].Wait.For
+	for _, g := range r.Waiters {
+		shortest = min(shortest, g.Wait.For)
+	}
+	return shortest
+}
+
+// SetRunningTests gives the agent a way to list the tests that a deadlock cuts short.
+func (a *Agent) SetRunningTests(list func() []string) { a.running = list }
+
+// print writes a report, but a deadlock only once for as long as it stands.
+func (a *Agent) print(r graph.Report) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if r.Kind == graph.Deadlock && len(r.Waiters) > 0 {
+		if a.printed[ringOf(r)] && !r.Withdrawn {
+			return
+		}
+		a.printed[ringOf(r)] = !r.Withdrawn
+	}
+	fmt.Fprintln(a.stderr, r)
+}
+
+func (a *Agent) judge(r graph.Report) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case r.Withdrawn:
+	case r.Kind == graph.Cycle, r.Kind == graph.Reread:
+		a.faults = append(a.faults, r)
+	case r.Kind == graph.Deadlock && a.verdict == nil:
+		a.verdict = time.AfterFunc(0, a.watchDeadlocks)
+	}
+}
+
+// watchDeadlocks repeats while a deadlock stands. Between its turns it has no
+// goroutine, which a test might take for a leak.
+func (a *Agent) watchDeadlocks() {
+	a.mu.Lock()
+	a.verdict = nil
+	a.mu.Unlock()
+	if !a.checkDeadlocks() {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.verdict == nil {
+		a.verdict = time.AfterFunc(recheck, a.watchDeadlocks)
+	}
+}
+
+// checkDeadlocks ends the process if a deadlock has lasted too long, and
+// otherwise reports whether one stands that still might.
+func (a *Agent) checkDeadlocks() (standing bool) {
+	if a.patience == 0 {
+		return false
+	}
+	for _, r := range a.snapshot(false).Deadlocks() {
+		if a.speller.nameReport(&r); a.suppressions.Matches(r) {
+			continue
+		}
+		if age(r) >= a.patience {
+			a.abort(r)
+			return false
+		}
+		standing = true
+	}
+	return standing
+}
+
+func (a *Agent) abort(r graph.Report) {
+	a.aborted.Do(func() {
+		a.print(r)
+		a.tellFaults()
+		lines := []string{fmt.Sprintf("FAIL: a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience)}
+		for _, test := range a.running() {
+			lines = append(lines, "while running "+test)
+		}
+		a.tell(append(lines, suppressHint(r)))
+		a.exit(1)
+	})
+}
+
+// Failed reports whether the tests must fail although they may have passed, and
+// says why. If goroutines are deadlocked, it waits to see whether that lasts.
+func (a *Agent) Failed() bool {
+	if a.tracker == nil || !a.test {
+		return false
+	}
+	a.tracker.Flush()
+	for a.checkDeadlocks() {
+		time.Sleep(recheck)
+	}
+	return a.tellFaults()
+}
+
+// tellFaults gives each cycle and reread once as a cause of failure, and
+// reports whether there has been any.
+func (a *Agent) tellFaults() bool {
+	a.mu.Lock()
+	untold, some := slices.Clone(a.faults[a.told:]), len(a.faults) > 0
+	a.told = len(a.faults)
+	a.mu.Unlock()
+	for _, r := range untold {
+		a.tell([]string{fmt.Sprintf("FAIL: the %s at %s, reported above, can hang another run", r.Kind, siteOf(r)), suppressHint(r)})
+	}
+	return some
+}
+
+func siteOf(r graph.Report) string {
+	if len(r.Edges) == 0 {
+		return graph.Frame{}.String()
+	}
+	return r.Edges[0].ToStack.Site().Short()
+}
+
+func suppressHint(r graph.Report) string {
+	return "if it is not yours to fix, add to .lockgraph-suppress: " + suppress.Rule(r)
+}
+
+func (a *Agent) tell(lines []string) { a.warn("%s", strings.Join(lines, "\n    ")) }
+
+// TimedOut prints who holds and who waits, which the goroutine dump will not say.
+func (a *Agent) TimedOut() {
+	if a.tracker == nil {
+		return
+	}
+	s := a.snapshot(false)
+	// The earlier reports have been printed, and by now every wait is a stall.
+	s.Reports, s.StallAfter = nil, time.Nanosecond
+	a.speller.nameSnapshot(&s, plain)
+	var text strings.Builder
+	_ = s.WriteText(&text)
+	a.warn("who holds and who waits, at the timeout\n%s", &text)
+	a.saveGraph()
+}

@@ -1,0 +1,24 @@
+//go:build !lockgraph_off
+
+package attach
+
+// The overlay's copy of the package lacks this file.
+
+import (
+	_ "unsafe" // for go:linkname
+
+	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+)
+
+// hasGuest gives seam.HasGuest its value, at link time.
+//
+//go:linkname hasGuest lockgraph/v1.hasGuest
+var hasGuest = true
+
+func init() {
+	if seam.Host != nil {
+		seam.Host(tracker())
+	} else if hasGuest {
+		seam.Guest = tracker()
+	}
+}

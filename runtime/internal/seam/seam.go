@@ -1,0 +1,81 @@
+// Package seam is where three parties meet in a program built with the overlay:
+// the patched package sync, the agent that acts on reports, and a tracker.
+//
+// The first two come from the lockgraph command. The tracker does too, unless
+// the program links its own through package lock; then that one serves sync as
+// well, and there is one graph. The two may be of different releases, so all
+// that is declared here is frozen: they find each other by the names of
+// symbols, and share only built-in types and the versioned JSON of package
+// graph. A change needs new symbols beside these, "lockgraph/v2".
+package seam
+
+import "unsafe"
+
+// State is the room that each of sync's locks has for the tracker. It starts zero.
+type State [2]unsafe.Pointer
+
+// A Side says which kind of lock a hook is about, and in which mode.
+type Side uint8
+
+// The sides.
+const (
+	Mutex Side = iota
+	Write
+	Read
+)
+
+// Hooks are what sync calls, directly from the method that the user called.
+// Each gets the address of the lock's [State]. They must take no lock of sync's.
+type Hooks struct {
+	// Took says that Lock or RLock has the lock, without having waited.
+	Took func(unsafe.Pointer, Side)
+	// Tried says that TryLock or TryRLock has it.
+	Tried func(unsafe.Pointer, Side)
+	// Waits says that Lock or RLock is about to wait, and Woke that it now has the lock.
+	Waits, Woke func(unsafe.Pointer, Side)
+	// Releases says that Unlock or RUnlock is about to release it, perhaps
+	// wrongly, and perhaps having taken it before the hooks were installed.
+	Releases func(unsafe.Pointer, Side)
+}
+
+// A Tracker is what the agent can ask of the tracker.
+type Tracker struct {
+	// Start installs the hooks, and turns order learning on: for good if that
+	// is forced, and otherwise unless LOCKGRAPH says not to.
+	Start func(forceOrder bool, review Review)
+	// Flush returns once every cycle and reread found so far has been reviewed.
+	Flush func()
+	// Snapshot returns a graph.Snapshot in JSON, with the order graph or without.
+	Snapshot func(order bool) []byte
+	// Learned returns a number that changes when the order graph grows.
+	Learned func() uint64
+}
+
+// A Review sees each graph.Report, in JSON, before the program's reporter does.
+// It returns the report to pass on, or nil to drop it. If it has printed the
+// report, it says so, and the tracker does not print it again.
+type Review func(report []byte) (edited []byte, printed bool)
+
+// The linker makes one variable of all that have the same symbol.
+var (
+	// Installed is nil until a tracker has started.
+	//
+	//go:linkname Installed lockgraph/v1.hooks
+	Installed *Hooks
+
+	// HasGuest says that the program has a tracker of its own. It is set by the
+	// linker, so that it is known whichever is initialised first.
+	//
+	//go:linkname HasGuest lockgraph/v1.hasGuest
+	HasGuest bool
+
+	// Host is set when the agent waits for the program's own tracker.
+	//
+	//go:linkname Host lockgraph/v1.host
+	Host func(*Tracker)
+
+	// Guest is set when the program's own tracker waits for an agent.
+	//
+	//go:linkname Guest lockgraph/v1.guest
+	Guest *Tracker
+)

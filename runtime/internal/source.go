@@ -1,0 +1,11 @@
+// Package internal embeds the source of the packages below it that the overlay
+// builds inside GOROOT. It lies here because go:embed cannot reach upward.
+package internal
+
+import "embed"
+
+// Source holds those packages, which may import only one another, package
+// graph, package here and the standard library.
+//
+//go:embed agent/*.go attach/*.go bucket/*.go seam/*.go spell/*.go suppress/*.go sys/*.go track/*.go
+var Source embed.FS

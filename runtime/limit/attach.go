@@ -1,0 +1,4 @@
+package limit
+
+// Under the overlay, this package's tracker serves sync's locks too.
+import _ "github.com/lockgraph/lockgraph/runtime/internal/attach"

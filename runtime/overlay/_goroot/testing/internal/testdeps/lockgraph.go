@@ -1,0 +1,23 @@
+package testdeps
+
+// Only the generated main of a test imports this package. Linking the tracker
+// from here, not from testing, lets the packages that it imports have tests of
+// their own, and keeps it from go test's vet step, which fails on a directory
+// that exists only in an overlay.
+
+import (
+	"debug/lockgraph"
+	"os"
+	"testing"
+)
+
+func init() {
+	testing.LockgraphFailed = func() bool {
+		// A cached result depends on the variables that are read while the tests
+		// run, but not on those read during initialisation.
+		os.Getenv("LOCKGRAPH")
+		return lockgraph.Agent.Failed()
+	}
+	testing.LockgraphTimedOut = lockgraph.Agent.TimedOut
+	lockgraph.Agent.SetRunningTests(testing.LockgraphRunning)
+}

@@ -1,0 +1,133 @@
+// Package overlay puts the tracker under sync.Mutex and sync.RWMutex themselves,
+// through the go command's -overlay flag. It is what "lockgraph test", "run"
+// and "build" are made of.
+//
+// The overlay patches a few files of the toolchain's own standard library, by
+// their syntax, and adds the tracker to it as package debug/lockgraph. Nothing
+// in GOROOT or in the user's module is written to.
+package overlay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/spell"
+	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
+)
+
+// A Config describes one build. Its paths are absolute.
+type Config struct {
+	// GOROOT is the toolchain to patch. The go command refuses an overlay of
+	// one in the module cache, so give it, and this field, a link to that.
+	GOROOT string
+	// GoVersion names the toolchain in errors.
+	GoVersion string
+	// Replace is another overlay that applies to the build. Files are read through it.
+	Replace map[string]string
+
+	// Test makes a deadlock, a cycle or a reread fail the process.
+	Test bool
+	// MainFiles names a new file in each main package, through which it links
+	// the tracker. Test binaries need none.
+	MainFiles []string
+	// SuppressFile, if set, is a file of known reports, for the binary to carry.
+	SuppressFile string
+	// GraphDir, if set, is where the binary writes its graph unless LOCKGRAPH says otherwise.
+	GraphDir string
+	// Sources lists the files that the binary will not find when it has a lock
+	// to name, so that it carries their names. It maps the name that a stack
+	// gives a file to the file's path.
+	Sources map[string]string
+}
+
+// Write writes the overlay's files into dir. It returns the Replace field of a
+// file for the go command's -overlay flag, to be laid over c.Replace. It refuses
+// a toolchain whose source it does not recognise.
+func Write(dir string, c Config) (replace map[string]string, err error) {
+	files, err := c.standardLibrary()
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range c.MainFiles {
+		files[path] = []byte("package main\n\nimport _ " + strconv.Quote(hostPath) + "\n")
+	}
+	replace = map[string]string{}
+	for i, path := range slices.Sorted(maps.Keys(files)) {
+		// The cover tool puts a file's base name in the profile, so that is kept.
+		replace[path] = filepath.Join(dir, strconv.Itoa(i), filepath.Base(path))
+		if err := os.Mkdir(filepath.Dir(replace[path]), 0o777); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(replace[path], files[path], 0o666); err != nil {
+			return nil, err
+		}
+	}
+	return replace, nil
+}
+
+// standardLibrary returns the files that are patched or added in GOROOT.
+func (c Config) standardLibrary() (map[string][]byte, error) {
+	added, err := addedFiles()
+	if err != nil {
+		return nil, err
+	}
+	if added[hostPath+"/config.go"], err = c.agentConfig(); err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for name, src := range added {
+		files[c.inGOROOT(name)] = src
+	}
+	for _, r := range recipes {
+		src, err := c.read(c.inGOROOT(r.file))
+		if err == nil {
+			files[c.inGOROOT(r.file)], err = patched(src, r.patch)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s has a %s that this lockgraph does not recognise: %w; upgrade lockgraph, or use Go 1.26 or 1.27", c.GoVersion, r.file, err)
+		}
+	}
+	return files, nil
+}
+
+func (c Config) inGOROOT(name string) string {
+	return filepath.Join(c.GOROOT, "src", filepath.FromSlash(name))
+}
+
+func (c Config) read(path string) ([]byte, error) {
+	return os.ReadFile(cmp.Or(c.Replace[path], path))
+}
+
+// agentConfig generates the file that differs from build to build. It lies in a
+// package that only main imports, so that a change recompiles next to nothing.
+func (c Config) agentConfig() ([]byte, error) {
+	var suppressions string
+	if c.SuppressFile != "" {
+		var err error
+		if suppressions, err = suppress.ReadFile(c.SuppressFile); err != nil {
+			return nil, err
+		}
+	}
+	const file = `package lockgraph
+
+import "%s/internal/agent"
+
+var config = agent.Config{Test: %t, Suppressions: %q, GraphDir: %q, Names: %q}
+`
+	return fmt.Appendf(nil, file, hostPath, c.Test, suppressions, c.GraphDir, c.names()), nil
+}
+
+func (c Config) names() spell.Table {
+	var table strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
+		src, _ := c.read(c.Sources[name]) // The compiler will name a file that it cannot read.
+		table.WriteString(string(spell.NewTable(name, src)))
+	}
+	return spell.Table(table.String())
+}

@@ -1,0 +1,62 @@
+package overlay
+
+import (
+	"bytes"
+	"embed"
+	"io/fs"
+	"path"
+	"strings"
+	_ "unsafe" // for go:linkname
+
+	_ "github.com/lockgraph/lockgraph/runtime/graph" // for graphSource
+	"github.com/lockgraph/lockgraph/runtime/internal"
+)
+
+// Our packages under runtimePath are copied to hostPath in the standard library.
+const (
+	runtimePath = "github.com/lockgraph/lockgraph/runtime"
+	hostPath    = "debug/lockgraph"
+)
+
+// goroot holds the files that compile only as part of the standard library.
+//
+//go:embed all:_goroot
+var goroot embed.FS
+
+// graphSource is reached by its symbol so that package graph need not export it.
+//
+//go:linkname graphSource github.com/lockgraph/lockgraph/runtime/graph.source
+var graphSource embed.FS
+
+// addedFiles returns the files that are added to GOROOT/src, by their path there.
+func addedFiles() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, tree := range []struct {
+		fs       fs.FS
+		from, to string
+	}{
+		{goroot, "_goroot", "."},
+		{graphSource, ".", hostPath + "/graph"},
+		{internal.Source, ".", hostPath + "/internal"},
+	} {
+		err := fs.WalkDir(tree.fs, tree.from, func(name string, _ fs.DirEntry, err error) error {
+			if err != nil || !isCopied(name) {
+				return err
+			}
+			src, err := fs.ReadFile(tree.fs, name)
+			files[path.Join(tree.to, strings.TrimPrefix(name, tree.from+"/"))] = bytes.ReplaceAll(src, []byte(runtimePath), []byte(hostPath))
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// isCopied leaves out tests, the embedding itself, and the file by which a
+// program's own tracker says that it is not the overlay's.
+func isCopied(name string) bool {
+	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") &&
+		name != "source.go" && name != "attach/guest.go"
+}
