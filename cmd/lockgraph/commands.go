@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/lockgraph/lockgraph/cmd/internal/check"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/gocmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/order"
 )
@@ -12,4 +13,7 @@ var commands = []*cli.Command{
 	check.Command,
 	order.Command,
 	graphcmd.Command,
+	gocmd.Test,
+	gocmd.Run,
+	gocmd.Build,
 }

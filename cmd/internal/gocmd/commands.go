@@ -1,0 +1,72 @@
+// Package gocmd holds the subcommands that wrap the go command: test, run and
+// build. Each adds one flag to the user's, the overlay of package overlay.
+package gocmd
+
+import (
+	"flag"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+)
+
+const settingsDoc = `
+LOCKGRAPH holds comma-separated settings. Beside those of package lock, such as
+stall=30s, it takes:
+
+  suppress=FILE  known reports to leave out (default: the nearest
+                 ` + suppressName + ` in the module or workspace)
+  graphdir=DIR   write each process's lock graph there, for 'lockgraph graph'`
+
+// Test is the test subcommand.
+var Test = command(test, cli.Command{
+	Summary: "run go test, with every sync lock watched for deadlocks",
+	Usage:   "[go test flags] [packages] [test binary flags]",
+	Doc: `Test runs go test with a tracker under sync.Mutex and sync.RWMutex, in your
+code, its dependencies and the standard library. It changes no file. Every flag
+goes to the go command, whose exit status it passes on.
+
+A deadlock that lasts three seconds fails its package. So does a cycle or a
+reread, which is a deadlock that this run was lucky to miss. A stall only warns.
+When a test times out, who holds and who waits is printed before the dump.
+` + settingsDoc + `
+  deadlock=3s    how long a deadlock may last before it fails; 0 for ever`,
+	Example: "lockgraph test ./...\nLOCKGRAPH=stall=5s,graphdir=graphs lockgraph test -race ./...",
+})
+
+// Run is the run subcommand.
+var Run = command(run, cli.Command{
+	Summary: "run go run, with every sync lock watched for deadlocks",
+	Usage:   "[go build flags] package [arguments]",
+	Doc: `Run runs go run with a tracker under sync.Mutex and sync.RWMutex. The program
+reports deadlocks, stalls, cycles and rereads on standard error, and carries on.
+Every flag goes to the go command, whose exit status it passes on.
+` + settingsDoc,
+	Example: "lockgraph run ./cmd/server -listen=localhost:8080",
+})
+
+// Build is the build subcommand.
+var Build = command(build, cli.Command{
+	Summary: "run go build, for a binary that watches every sync lock",
+	Usage:   "[go build flags] [packages]",
+	Doc: `Build runs go build with a tracker under sync.Mutex and sync.RWMutex. The binary
+reports deadlocks, stalls, cycles and rereads on standard error, and carries on.
+It needs no source where it runs: it carries the names of its locks and its
+suppressions, and reads LOCKGRAPH when it starts. Every flag goes to the go
+command, whose exit status it passes on.
+` + settingsDoc,
+	Example: "lockgraph build -o server ./cmd/server\nLOCKGRAPH=graphdir=/var/tmp/graphs ./server",
+})
+
+// A verb is the go subcommand that is wrapped.
+type verb string
+
+const (
+	test  verb = "test"
+	run   verb = "run"
+	build verb = "build"
+)
+
+func command(v verb, c cli.Command) *cli.Command {
+	c.Name, c.RawArgs = string(v), true
+	c.Setup = func(*flag.FlagSet) cli.Action { return v.wrap }
+	return &c
+}

@@ -1,0 +1,73 @@
+package hazards
+
+import (
+	"sync"
+	"testing"
+	"testing/synctest"
+)
+
+func TestCycle(t *testing.T) { invert() }
+
+func TestCycleInBubble(t *testing.T) { synctest.Test(t, func(*testing.T) { invert() }) }
+
+func TestReread(t *testing.T) {
+	var catalog sync.RWMutex
+	catalog.Lock()
+	catalog.Unlock()
+	catalog.RLock()
+	defer catalog.RUnlock()
+	catalog.RLocker().Lock()
+	defer catalog.RUnlock()
+}
+
+type account struct{ mu sync.Mutex }
+
+func transfer(from, to *account, both *sync.WaitGroup) {
+	from.mu.Lock()
+	defer from.mu.Unlock()
+	both.Done()
+	both.Wait()
+	to.mu.Lock()
+	defer to.mu.Unlock()
+}
+
+func TestDeadlock(t *testing.T) {
+	var a, b account
+	var both sync.WaitGroup
+	both.Add(2)
+	go transfer(&a, &b, &both)
+	transfer(&b, &a, &both)
+}
+
+func TestDeadlockInBubble(t *testing.T) { synctest.Test(t, TestDeadlock) }
+
+func TestOnceAgain(t *testing.T) {
+	var setup sync.Once
+	setup.Do(func() {
+		setup.Do(func() {})
+	})
+}
+
+// The test passes, but leaves a goroutine deadlocked.
+func TestDeadlockLeftBehind(t *testing.T) {
+	var gate sync.RWMutex
+	go func() {
+		gate.RLock()
+		gate.Lock()
+	}()
+	for gate.TryRLock() {
+		gate.RUnlock()
+	}
+}
+
+func TestStuckOnChannel(t *testing.T) {
+	var queue sync.Mutex
+	taken := make(chan struct{})
+	go func() {
+		queue.Lock()
+		close(taken)
+		select {}
+	}()
+	<-taken
+	queue.Lock()
+}
