@@ -17,21 +17,13 @@ import (
 // The search trusts the snapshot. One taken from a running program can show a
 // cycle that never existed at one instant, so confirm it with a second.
 func (s Snapshot) Deadlocks() []Report {
-	reports := newWaitFor(s).deadlocks()
-	for i := range reports {
-		reports[i].Time = s.Time
-	}
-	return reports
+	return newWaitFor(s).deadlocks()
 }
 
 func (w *waitFor) deadlocks() []Report {
-	stuck := w.stuck(w.next.nodes())
-	knots := w.knots(stuck)
+	knots := w.knots(w.deadlocked)
 	slices.SortFunc(knots, func(a, b []int) int { return w.byID(w.first(a), w.first(b)) })
-	unclaimed := make([]bool, len(w.next))
-	for _, n := range stuck {
-		unclaimed[n] = true
-	}
+	unclaimed := w.set(w.deadlocked)
 	for _, n := range slices.Concat(knots...) {
 		unclaimed[n] = false
 	}
@@ -84,16 +76,17 @@ func (w *waitFor) goroutinesOf(nodes []int) []int {
 }
 
 func (w *waitFor) entries(nodes []int) []Goroutine {
-	var entries []Goroutine
-	for _, n := range w.goroutinesOf(nodes) {
-		entries = append(entries, w.goroutines[n])
+	nodes = w.goroutinesOf(nodes)
+	entries := make([]Goroutine, len(nodes))
+	for i, n := range nodes {
+		entries[i] = w.goroutines[n]
 	}
 	return entries
 }
 
 func (w *waitFor) deadlock(knot, claimed []int) Report {
 	ring := w.ring(knot)
-	r := Report{Kind: Deadlock, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring, claimed)))}
+	r := Report{Kind: Deadlock, Time: w.time, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring, claimed)))}
 	for i := range r.Waiters {
 		r.Waiters[i].More = 0
 	}

@@ -195,3 +195,32 @@ func TestDeadlockIsNotAlsoAStall(t *testing.T) {
 		t.Errorf("got %s", stalls)
 	}
 }
+
+func TestStallsBehindOneHoarderStaySmall(t *testing.T) {
+	var hoarder []deed
+	var waiters [][]deed
+	for id := range graph.LockID(5000) {
+		hoarder, waiters = append(hoarder, holds(100+id)), append(waiters, who(wants(100+id)))
+	}
+	stalls := scene(append(waiters, hoarder)...).Stalls(0)
+	for _, r := range stalls {
+		if _, held := r.Holders[0].Holding(r.Waiters[0].Wait.Lock); !held || len(r.Locks) != 1 {
+			t.Fatalf("a report of %d locks:\n%s", len(r.Locks), r)
+		}
+	}
+	if len(stalls) != 5000 {
+		t.Errorf("got %d stalls", len(stalls))
+	}
+}
+
+func TestVerdictRecallsOnlyThisStall(t *testing.T) {
+	s := scene(who(holds(fire), func(g *graph.Goroutine) { g.State = "select" }), who(wants(fire), since(time.Minute)))
+	s.Reports = s.Stalls(0)
+	s.Goroutines[0].State = ""
+	for age, want := range map[time.Duration]string{time.Second: "select", time.Hour: ""} {
+		s.Time = s.Reports[0].Time.Add(age)
+		if got := s.Verdict().Stalls[0].Holders[0].State; got != want {
+			t.Errorf("%s after the report, the holder's state is %q, want %q", age, got, want)
+		}
+	}
+}

@@ -5,18 +5,26 @@ import (
 	"time"
 )
 
-// maxStallHolders bounds how far a stall's report follows the chain of holders.
-const maxStallHolders = 32
+// Bounds on one stall's report, so that many stalls behind one crowd, or behind
+// one holder of many locks, still cost about linear time.
+const (
+	maxStallHolders = 32 // how far it follows the chain of holders
+	maxStallHolds   = 32 // beyond which it keeps only a holder's wanted holds
+)
 
 // Stalls returns one report for each lock that some goroutine has waited for
 // at least as long as after, longest wait first. Waits that a deadlock explains
 // are left out. With after zero, it describes every other wait.
 func (s Snapshot) Stalls(after time.Duration) []Report {
-	w := newWaitFor(s)
+	return newWaitFor(s).stalls(after)
+}
+
+func (w *waitFor) stalls(after time.Duration) []Report {
 	var reports []Report
+	obstacles := obstacles{w, map[int]*obstacle{}}
 	for _, waiters := range w.waitersByLock() {
 		if slices.ContainsFunc(waiters, func(n int) bool { return w.goroutines[n].waited() >= after }) {
-			r := Report{Kind: Stall, Time: s.Time, Waiters: Group(w.entries(waiters)), Holders: w.blockers(waiters)}
+			r := Report{Kind: Stall, Time: w.time, Waiters: Group(w.entries(waiters)), Holders: obstacles.before(waiters)}
 			r.describe(w.locks.Get)
 			reports = append(reports, r)
 		}
@@ -27,10 +35,7 @@ func (s Snapshot) Stalls(after time.Duration) []Report {
 
 // waitersByLock returns the goroutines that wait but are not deadlocked.
 func (w *waitFor) waitersByLock() map[LockID][]int {
-	deadlocked := make([]bool, len(w.next))
-	for _, n := range w.stuck(w.next.nodes()) {
-		deadlocked[n] = true
-	}
+	deadlocked := w.set(w.deadlocked)
 	waiters := map[LockID][]int{}
 	for n, g := range w.goroutines {
 		if g.Wait != nil && !deadlocked[n] {
@@ -40,39 +45,70 @@ func (w *waitFor) waitersByLock() map[LockID][]int {
 	return waiters
 }
 
-// blockers returns the holders of the lock that the waiters want, then the
+// An obstacle is what stands before one queue.
+type obstacle struct {
+	holders []Goroutine // merged by Group
+	queues  []int       // in which those, or a queued writer, wait in turn
+}
+
+// obstacles remembers the obstacle of each queue.
+type obstacles struct {
+	*waitFor
+	known map[int]*obstacle
+}
+
+// before returns the holders of the lock that the waiters want, then the
 // holders of what those wait for, and so on.
-func (w *waitFor) blockers(waiters []int) []Goroutine {
-	var found []Goroutine
-	seen := map[int]bool{}
-	for len(waiters) > 0 && len(found) < maxStallHolders {
-		var holders []int
-		waiters, holders = w.ahead(waiters, seen)
-		found = append(found, Group(w.entries(holders))...)
+func (o obstacles) before(waiters []int) (found []Goroutine) {
+	queues, listed := o.queuesOf(waiters), map[GoroutineID]bool{}
+	for i := 0; i < len(queues) && len(found) < maxStallHolders; i++ {
+		next := o.of(queues[i])
+		for _, g := range next.holders {
+			if !listed[g.ID] {
+				listed[g.ID], found = true, append(found, g)
+			}
+		}
+		for _, q := range next.queues[:min(len(next.queues), maxStallHolders)] {
+			if !slices.Contains(queues, q) {
+				queues = append(queues, q)
+			}
+		}
 	}
 	return found
 }
 
-// ahead returns the goroutines not yet seen that the waiters wait for, and
-// those of them that hold the lock rather than queue for it.
-func (w *waitFor) ahead(waiters []int, seen map[int]bool) (all, holders []int) {
-	for _, waiter := range waiters {
-		for _, node := range w.next[waiter] {
-			if seen[node] {
-				continue
-			}
-			seen[node] = true
-			for _, n := range w.next[node] {
-				if seen[n] {
-					continue
-				}
-				all = append(all, n)
-				if _, holds := w.goroutines[n].Holding(w.goroutines[waiter].Wait.Lock); holds {
-					seen[n] = true
-					holders = append(holders, n)
-				}
-			}
+func (o obstacles) of(node int) *obstacle {
+	if o.known[node] == nil {
+		o.known[node] = &obstacle{Group(o.holders(node)), o.queuesOf(o.next[node])}
+	}
+	return o.known[node]
+}
+
+// holders returns the goroutines that hold what a queue wants, each once.
+func (w *waitFor) holders(node int) (holders []Goroutine) {
+	q, _ := w.queueAt(node)
+	for i, h := range q.holds {
+		g := w.goroutines[w.next[node][i]]
+		again := i > 0 && w.next[node][i] == w.next[node][i-1]
+		switch many := len(g.Holds) > maxStallHolds; {
+		case many && again:
+			last := &holders[len(holders)-1]
+			last.Holds = append(last.Holds, *h)
+		case many:
+			g.Holds = []Hold{*h}
+			holders = append(holders, g)
+		case !again:
+			holders = append(holders, g)
 		}
 	}
-	return all, holders
+	return holders
+}
+
+// queuesOf returns the queues in which some goroutines wait.
+func (w *waitFor) queuesOf(goroutines []int) (queues []int) {
+	for _, n := range goroutines {
+		queues = append(queues, w.next[n]...)
+	}
+	slices.Sort(queues)
+	return slices.Compact(queues)
 }

@@ -32,7 +32,8 @@ type Verdict struct {
 // Verdict judges the wait-for graph.
 func (s Snapshot) Verdict() Verdict {
 	var v Verdict
-	for _, r := range s.Deadlocks() {
+	w := newWaitFor(s)
+	for _, r := range w.deadlocks() {
 		young := slices.ContainsFunc(r.Waiters, func(g Goroutine) bool { return 0 < g.Wait.For && g.Wait.For < Settle })
 		if young && !slices.ContainsFunc(s.Reports, r.sameRing) {
 			v.Unsettled = true
@@ -41,7 +42,7 @@ func (s Snapshot) Verdict() Verdict {
 		}
 	}
 	if s.StallAfter > 0 {
-		v.Stalls = s.Stalls(s.StallAfter)
+		v.Stalls = w.stalls(s.StallAfter)
 	}
 	for i := range v.Stalls {
 		v.Stalls[i].recall(s.Reports)

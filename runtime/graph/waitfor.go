@@ -1,30 +1,38 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // waitFor is a snapshot's wait-for graph. Node i is goroutine i; after the
 // goroutines comes one node for each queue. A waiter points to its queue, and
 // the queue to those who keep it waiting, so that the graph stays linear in
 // size when many writers wait for many readers.
 type waitFor struct {
+	time       time.Time
 	goroutines []Goroutine
 	locks      LockIndex
 	queues     []queue
 	next, back digraph
+	// deadlocked lists the nodes that can never move.
+	deadlocked []int
 }
 
 // A queue is the goroutines that want one lock in one mode.
 type queue struct {
 	lock Lock
-	mode Mode
+	// holds runs parallel to the queue's successors, unless that is a queued writer.
+	holds []*Hold
 }
 
 func newWaitFor(s Snapshot) *waitFor {
-	w := &waitFor{goroutines: s.Goroutines, locks: Index(s.Locks), next: make(digraph, len(s.Goroutines))}
+	w := &waitFor{time: s.Time, goroutines: s.Goroutines, locks: Index(s.Locks), next: make(digraph, len(s.Goroutines))}
 	queues := w.addQueues()
 	w.addHolders(queues)
 	w.addQueuedWriters(queues)
 	w.back = w.next.reversed()
+	w.deadlocked = w.stuck(w.next.nodes())
 	return w
 }
 
@@ -44,7 +52,7 @@ func (w *waitFor) addQueues() map[queueKey]int {
 		if !seen {
 			node = len(w.next)
 			queues[key] = node
-			w.queues = append(w.queues, queue{w.locks.Get(key.lock), key.mode})
+			w.queues = append(w.queues, queue{lock: w.locks.Get(key.lock)})
 			w.next = append(w.next, nil)
 		}
 		w.next[i] = []int{node}
@@ -55,12 +63,12 @@ func (w *waitFor) addQueues() map[queueKey]int {
 // addHolders makes writers wait for every holder, and readers for a writer inside.
 func (w *waitFor) addHolders(queues map[queueKey]int) {
 	for i, g := range w.goroutines {
-		for _, h := range g.Holds {
-			if node, ok := queues[queueKey{h.Lock, Exclusive}]; ok {
-				w.next[node] = append(w.next[node], i)
-			}
-			if node, ok := queues[queueKey{h.Lock, Shared}]; ok && h.Mode == Exclusive {
-				w.next[node] = append(w.next[node], i)
+		for j, h := range g.Holds {
+			for _, wanted := range []Mode{Exclusive, Shared} {
+				if node, ok := queues[queueKey{h.Lock, wanted}]; ok && (wanted == Exclusive || h.Mode == Exclusive) {
+					q := &w.queues[node-len(w.goroutines)]
+					w.next[node], q.holds = append(w.next[node], i), append(q.holds, &g.Holds[j])
+				}
 			}
 		}
 	}
@@ -151,4 +159,13 @@ func (w *waitFor) stuck(nodes []int) []int {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(nodes), func(n int) bool { return spare[n] < 0 })
+}
+
+// set returns, for every node, whether it is among those given.
+func (w *waitFor) set(nodes []int) []bool {
+	set := make([]bool, len(w.next))
+	for _, n := range nodes {
+		set[n] = true
+	}
+	return set
 }
