@@ -93,6 +93,7 @@ func TestAlertFiresInPrometheus(t *testing.T) {
 	}
 
 	until("lockgraph_deadlocks == 0", "instance", server.Addr)
+	until(`lockgraph_pool_capacity{bulkhead="workshop"} == 2`, "bulkhead", "workshop")
 	if alerts := query(addr, "ALERTS", "alertname"); len(alerts) > 0 {
 		t.Errorf("a healthy program raises %v", alerts)
 	}
