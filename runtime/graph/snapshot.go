@@ -13,6 +13,7 @@
 package graph
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -78,12 +79,16 @@ const (
 type Lock struct {
 	ID   LockID   `json:"id"`
 	Kind LockKind `json:"kind,omitempty"`
-	// Name is what the program calls it, or how the source spells it: "from.mu".
+	// Name is what the program calls it. In a report it may also be how the
+	// source spells it.
 	Name string `json:"name,omitempty"`
 	// Class is its declaration, where known: "bank.Account.mu".
 	Class string `json:"class,omitempty"`
 	// Package is the import path of that declaration.
 	Package string `json:"package,omitempty"`
+	// Spelling is how the source spells it at one of its sites: "from.mu".
+	// Unlike a name or a class, it does not say which other locks are like it.
+	Spelling string `json:"spelling,omitempty"`
 	// HandedOff says that goroutines release it for one another, so a wait for
 	// it is never part of a deadlock.
 	HandedOff bool `json:"handed_off,omitempty"`
@@ -98,17 +103,12 @@ type Lock struct {
 	Bulkhead string `json:"bulkhead,omitempty"`
 }
 
-// String returns the lock's name, else its class, else its kind and number.
+// String returns the lock's name, class or spelling, or else its kind and number.
 func (l Lock) String() string {
-	switch {
-	case l.Name != "":
-		return l.Name
-	case l.Class != "":
-		return l.Class
-	case l.Kind != "":
-		return string(l.Kind) + "#" + strconv.FormatUint(uint64(l.ID), 10)
+	if name := cmp.Or(l.Name, l.Class, l.Spelling); name != "" {
+		return name
 	}
-	return "lock#" + strconv.FormatUint(uint64(l.ID), 10)
+	return cmp.Or(string(l.Kind), "lock") + "#" + strconv.FormatUint(uint64(l.ID), 10)
 }
 
 // A LockIndex finds locks by their ID.

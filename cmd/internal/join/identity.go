@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -58,8 +59,6 @@ func (n *nodes) id(k key) graph.LockID {
 		l := graph.Lock{ID: n.ids[k], Name: k.name, Class: k.declared.class, Package: cmp.Or(k.class.Package, k.declared.pkg)}
 		if k.class != (analyzer.Class{}) {
 			l.Class = k.class.String()
-		} else if k.site != (site{}) {
-			l.Name = "the lock at " + graph.Frame{File: k.site.file, Line: k.site.line}.Short()
 		}
 		n.locks = append(n.locks, l)
 	}
@@ -100,6 +99,9 @@ func (n *nodes) of(x *instance, k key) graph.LockID {
 	id := n.id(k)
 	l := &n.locks[id-1]
 	l.Kind, l.Written = cmp.Or(l.Kind, x.Kind), l.Written || x.Written
+	if k.site != (site{}) && l.Spelling == "" {
+		l.Spelling = fmt.Sprintf("%s (%s)", cmp.Or(x.Spelling, "lock"), graph.Frame{File: k.site.file, Line: k.site.line}.Short())
+	}
 	return id
 }
 
