@@ -82,7 +82,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handler) admit(w http.ResponseWriter, r *http.Request, q query) {
-	// Unlike Do, Acquire leaves this goroutine out of the graph that it serves.
+	// Unlike Do, Acquire adds no edge to the order graph that it serves.
 	release, err := h.workers.Acquire(context.WithoutCancel(r.Context()))
 	if err == nil {
 		defer release()

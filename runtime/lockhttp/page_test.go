@@ -18,7 +18,7 @@ func TestPage(t *testing.T) {
 		"self-deadlock": {ringOf("fire"), []string{"goroutine 7 waits for fire held by goroutine 7"}},
 		"queued writer": {queuedWriter(), []string{"behind this writer", "read-held by"}},
 		"long ring":     {ringOf(numbered("lock", 30)...), []string{"51 more steps", "and 18 more"}},
-		"stall":         {stalled(), []string{"<h1>stalled</h1>", "chan send", "compartment of workshop", "2 of 2", "0 of 8", "1m35s"}},
+		"stall":         {stalled(), []string{"<h1>stalled</h1>", "chan send", "<small>compartment", "2 of 2", "0 of 8", "1m35s"}},
 		"cycle":         {predicted("fire", "water", "clay"), []string{"<h1>healthy</h1>", "order cycles", "fire held while taking water held while taking clay"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, ask(serving(c.s), "/"), http.StatusOK, c.want...) })

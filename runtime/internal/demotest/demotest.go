@@ -18,6 +18,9 @@ import (
 // skips the test if none is.
 func Need(t *testing.T, names ...string) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skipf("skipping: -short leaves out tests that run %s", names[0])
+	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
