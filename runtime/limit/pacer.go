@@ -3,6 +3,7 @@ package limit
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,77 +17,60 @@ type Limiter interface {
 	Wait(ctx context.Context) error
 }
 
-// A meter is the arithmetic of a rate limit.
+// A meter is the arithmetic of a rate limit. It is safe for concurrent use.
 type meter interface {
-	// AllowAt counts one event at now, if the limit permits.
-	AllowAt(now time.Time) bool
-	// Next returns when AllowAt, having just refused, will admit again.
-	Next() time.Time
+	// take counts one event at now, if the limit permits.
+	take(now time.Time) bool
+	// next returns when take, having just refused, will admit again.
+	next() time.Time
 }
 
-// A pacer makes a meter safe for concurrent use and lets callers queue for it.
+// A pacer lets callers queue for a meter.
 //
 // Only the first waiter watches the clock, and it is counted at the moment it
 // is admitted. Reserving ahead would be simpler, but then a cancellation has to
 // be refunded, and waiters that wake late pass together, beyond the bound.
 type pacer struct {
 	mu      sync.Mutex
-	meter   meter
 	waiters queue
+	queued  atomic.Bool // whether there are waiters, for those who would overtake them
 }
 
-func (p *pacer) allowAt(now time.Time) bool {
-	p.mu.Lock()
-	allowed := p.waiters.len() == 0 && p.meter.AllowAt(now)
-	p.mu.Unlock()
-	return allowed
-}
-
-func (p *pacer) wait(ctx context.Context) error {
+func (p *pacer) wait(ctx context.Context, m meter) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if p.allowAt(time.Now()) {
+	if !p.queued.Load() && m.take(time.Now()) {
 		return nil
 	}
 	w := p.join()
 	defer p.leave(w)
 	select {
 	case <-w.turn:
-		return p.waitAsFirst(ctx)
+		return waitAsFirst(ctx, m)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (p *pacer) waitAsFirst(ctx context.Context) error {
+func waitAsFirst(ctx context.Context, m meter) error {
 	for ctx.Err() == nil {
-		next, admitted := p.admitFirst()
-		if admitted {
+		if m.take(time.Now()) {
 			return nil
 		}
 		select {
-		case <-time.After(time.Until(next)):
+		case <-time.After(time.Until(m.next())):
 		case <-ctx.Done():
 		}
 	}
 	return ctx.Err()
 }
 
-func (p *pacer) admitFirst() (next time.Time, admitted bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.meter.AllowAt(time.Now()) {
-		return time.Time{}, true
-	}
-	return p.meter.Next(), false
-}
-
 func (p *pacer) join() *waiter {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w := p.waiters.join()
-	if p.waiters.first() == w {
+	if !p.queued.Swap(true) {
 		close(w.turn)
 	}
 	return w
@@ -97,7 +81,9 @@ func (p *pacer) leave(w *waiter) {
 	defer p.mu.Unlock()
 	wasFirst := p.waiters.first() == w
 	p.waiters.leave(w)
-	if next := p.waiters.first(); wasFirst && next != nil {
+	if next := p.waiters.first(); next == nil {
+		p.queued.Store(false)
+	} else if wasFirst {
 		close(next.turn)
 	}
 }

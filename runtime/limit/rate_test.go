@@ -74,6 +74,23 @@ func TestAwkwardRateDoesNotDrift(t *testing.T) {
 	}
 }
 
+// Both the count and the time of a bucket's state overflow in this test.
+func TestLongUseLosesNothing(t *testing.T) {
+	const capacity = 1<<19 + 1000
+	b := limit.NewTokenBucket(capacity, 1, tick)
+	for _, day := range []int{0, 100} {
+		var passed atomic.Int64
+		var wg sync.WaitGroup
+		for range 2 {
+			wg.Go(func() { passed.Add(int64(admitted(b, at(day*86400), capacity/2+100))) })
+		}
+		wg.Wait()
+		if passed.Load() != capacity {
+			t.Errorf("%d passed on day %d, want %d", passed.Load(), day, capacity)
+		}
+	}
+}
+
 func TestCenturiesIdle(t *testing.T) {
 	for _, l := range []limit.Limiter{limit.NewTokenBucket(5, 1<<30, time.Hour), limit.NewFixedWindow(5, time.Hour)} {
 		for _, year := range []int{1, 1970, 2000, 2500, 9999} {

@@ -2,7 +2,7 @@ package limit
 
 import (
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/bucket"
@@ -13,21 +13,26 @@ import (
 // Whatever the order of the timestamps it is given, and however many
 // goroutines use it, it admits at most capacity + rate × span events, where
 // span runs from the earliest timestamp to the latest. It refills when asked,
-// in exact integer arithmetic, and runs no goroutine.
+// in exact integer arithmetic, and takes no lock.
 type TokenBucket struct {
+	rate    bucket.Rate
+	epoch   atomic.Pointer[epoch] // nil until the first call
 	pacer   pacer
-	tokens  bucket.Bucket // guarded by pacer.mu
 	created time.Time
-	started sync.Once
+	missing uint64 // tokens that it lacks at the start
 }
 
 // A BucketOption configures a [TokenBucket].
-type BucketOption func(*TokenBucket)
+type BucketOption func(*bucketConfig)
+
+type bucketConfig struct {
+	empty bool
+}
 
 // StartEmpty makes a bucket start with no tokens. It earns from its creation,
 // or, if [TokenBucket.AllowAt] is called first, from the time given there.
 func StartEmpty() BucketOption {
-	return func(b *TokenBucket) { b.tokens.Drain() }
+	return func(c *bucketConfig) { c.empty = true }
 }
 
 // NewTokenBucket returns a full bucket that holds up to capacity tokens and
@@ -37,10 +42,13 @@ func NewTokenBucket(capacity, tokens int, per time.Duration, options ...BucketOp
 	mustBePositive("NewTokenBucket", "capacity", capacity)
 	mustBePositive("NewTokenBucket", "tokens", tokens)
 	mustBePositive("NewTokenBucket", "per", per)
-	b := &TokenBucket{tokens: bucket.New(capacity, tokens, per), created: time.Now()}
-	b.pacer.meter = &b.tokens
+	b := &TokenBucket{rate: bucket.NewRate(capacity, tokens, per), created: time.Now()}
+	var c bucketConfig
 	for _, option := range options {
-		option(b)
+		option(&c)
+	}
+	if c.empty {
+		b.missing = uint64(capacity)
 	}
 	return b
 }
@@ -48,31 +56,61 @@ func NewTokenBucket(capacity, tokens int, per time.Duration, options ...BucketOp
 // Allow takes a token and reports whether there was one.
 // It does not overtake callers of [TokenBucket.Wait].
 func (b *TokenBucket) Allow() bool {
-	b.startAtCreation()
-	return b.pacer.allowAt(time.Now())
+	b.start(b.created)
+	return b.AllowAt(time.Now())
 }
 
 // AllowAt is [TokenBucket.Allow] at a time that the caller supplies.
-// A time before the latest one seen earns nothing, but may spend what is there.
+// A time that comes out of order earns nothing twice, but may spend what is left.
 func (b *TokenBucket) AllowAt(now time.Time) bool {
-	return b.pacer.allowAt(now)
+	return !b.pacer.queued.Load() && b.take(now)
 }
 
 // Wait blocks until it has taken a token. Callers are served in the order they came.
 // If ctx ends first, Wait returns its error, and the token goes to the next in line.
 func (b *TokenBucket) Wait(ctx context.Context) error {
-	b.startAtCreation()
-	return b.pacer.wait(ctx)
+	b.start(b.created)
+	return b.pacer.wait(ctx, b)
 }
 
-// startAtCreation starts the bucket's clock for a caller on real time. The
-// constructor cannot, because a supplied time may lie decades to either side.
-func (b *TokenBucket) startAtCreation() {
-	b.started.Do(func() {
-		b.pacer.mu.Lock()
-		defer b.pacer.mu.Unlock()
-		if !b.tokens.Started() {
-			b.tokens.Advance(b.created)
+// start starts the bucket's clock, unless it runs already. The constructor
+// cannot, because a supplied time may lie decades to either side of its own.
+func (b *TokenBucket) start(now time.Time) {
+	if b.epoch.Load() == nil {
+		b.epoch.CompareAndSwap(nil, newEpoch(now, b.missing))
+	}
+}
+
+func (b *TokenBucket) take(now time.Time) bool {
+	for {
+		e := b.epoch.Load()
+		if e == nil {
+			b.start(now)
+			continue
 		}
-	})
+		old := e.state.Load()
+		full, taken := e.unpack(old)
+		elapsed := max(e.since(now), full) - full
+		var next uint64
+		switch refilled := b.rate.Full(taken, elapsed); {
+		case old&closed != 0:
+			b.epoch.CompareAndSwap(e, e.successor(now, refilled))
+			continue
+		case refilled:
+			next = takeFirst(old, full+elapsed)
+		case b.rate.HasToken(taken, elapsed):
+			next = takeAnother(old)
+		default:
+			return false
+		}
+		if e.state.CompareAndSwap(old, next) && next&closed == 0 {
+			return true
+		}
+	}
+}
+
+func (b *TokenBucket) next() time.Time {
+	e := b.epoch.Load()
+	full, taken := e.unpack(e.state.Load())
+	return e.origin.Add(full).Add(b.rate.Due(taken))
 }

@@ -3,6 +3,7 @@ package limit
 import (
 	"context"
 	"math/bits"
+	"sync"
 	"time"
 )
 
@@ -13,7 +14,13 @@ import (
 // boundary: up to twice the limit can pass in the moments around one. Use it
 // for a quota that is defined that way, and a [TokenBucket] to smooth load.
 type FixedWindow struct {
-	pacer pacer
+	limit  int
+	length time.Duration
+	pacer  pacer
+
+	mu   sync.Mutex
+	used int       // zero only before the first event
+	end  time.Time // of the latest window seen, on the wall clock
 }
 
 // NewFixedWindow returns a limiter that admits limit events in each window.
@@ -21,54 +28,50 @@ type FixedWindow struct {
 func NewFixedWindow(limit int, window time.Duration) *FixedWindow {
 	mustBePositive("NewFixedWindow", "limit", limit)
 	mustBePositive("NewFixedWindow", "window", window)
-	return &FixedWindow{pacer{meter: &windowCount{limit: limit, length: window}}}
+	return &FixedWindow{limit: limit, length: window}
 }
 
 // Allow counts one event and reports whether the current window had room for it.
 // It does not overtake callers of [FixedWindow.Wait].
 func (w *FixedWindow) Allow() bool {
-	return w.pacer.allowAt(time.Now())
+	return w.AllowAt(time.Now())
 }
 
 // AllowAt is [FixedWindow.Allow] at a time that the caller supplies.
 // A time in an earlier window counts against the latest window seen.
 func (w *FixedWindow) AllowAt(now time.Time) bool {
-	return w.pacer.allowAt(now)
+	return !w.pacer.queued.Load() && w.take(now)
 }
 
 // Wait blocks until a window has room. Callers are served in the order they came.
 // If ctx ends first, Wait returns its error and counts nothing.
 func (w *FixedWindow) Wait(ctx context.Context) error {
-	return w.pacer.wait(ctx)
+	return w.pacer.wait(ctx, w)
 }
 
-// A windowCount is the meter of a FixedWindow.
-type windowCount struct {
-	limit  int
-	length time.Duration
-	used   int       // zero only before the first event
-	end    time.Time // of the latest window seen, on the wall clock
-}
-
-func (c *windowCount) AllowAt(now time.Time) bool {
-	if c.used == 0 || !now.Before(c.end) {
-		c.used, c.end = 0, now.Round(0).Add(c.length-c.offset(now))
+func (w *FixedWindow) take(now time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.used == 0 || !now.Before(w.end) {
+		w.used, w.end = 0, now.Round(0).Add(w.length-w.offset(now))
 	}
-	if c.used == c.limit {
+	if w.used == w.limit {
 		return false
 	}
-	c.used++
+	w.used++
 	return true
 }
 
-func (c *windowCount) Next() time.Time {
-	return c.end
+func (w *FixedWindow) next() time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.end
 }
 
 // offset returns how far now lies into its window. Time.Truncate counts from
 // the year 1, and Time.UnixNano is undefined outside the years 1678 to 2262.
-func (c *windowCount) offset(now time.Time) time.Duration {
-	length := int64(c.length)
+func (w *FixedWindow) offset(now time.Time) time.Duration {
+	length := int64(w.length)
 	seconds := now.Unix() % length
 	if seconds < 0 {
 		seconds += length

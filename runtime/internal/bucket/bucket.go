@@ -3,97 +3,79 @@
 // It throttles the tracker's reports and is the core of limit.TokenBucket.
 // The build overlay compiles it inside GOROOT, below a patched package sync,
 // so it takes no lock and reads no clock: callers bring both.
+//
+// A bucket's level is never stored. Its state is the time at which it was last
+// seen full and the number of tokens taken since, and every question compares
+// two exact 128-bit products. So nothing is rounded, which is what stops a rate
+// such as 10 per 13 s from drifting, and no interval can be paid for twice.
 package bucket
 
 import (
+	"math"
 	"math/bits"
 	"time"
 )
 
-// A Bucket holds up to a fixed number of tokens and earns more as time passes.
-// It is not safe for concurrent use.
-//
-// Its level is exactly whole + part/per tokens. Keeping the remainder as an
-// integer is what stops a rate such as 10 per 13 s from drifting.
-type Bucket struct {
+// A Rate is the fixed part of a bucket. Its methods take the tokens taken and
+// the time elapsed since the bucket was last full; neither may be negative.
+type Rate struct {
 	capacity uint64
 	tokens   uint64 // earned in each period
 	per      uint64 // the period, in nanoseconds
-
-	whole uint64 // at most capacity
-	part  uint64 // less than per, and zero when the bucket is full
-
-	latest  time.Time // never moves back, so no interval is paid for twice
-	started bool
 }
 
-// New returns a full bucket that earns tokens in every period per.
+// NewRate returns the rate of a bucket that earns tokens in every period per.
 // All three arguments must be positive.
+func NewRate(capacity, tokens int, per time.Duration) Rate {
+	return Rate{uint64(capacity), uint64(tokens), uint64(per)}
+}
+
+// Full reports whether the bucket has earned back all that was taken.
+func (r *Rate) Full(taken uint64, elapsed time.Duration) bool {
+	earnedHi, earnedLo := bits.Mul64(uint64(elapsed), r.tokens)
+	takenHi, takenLo := bits.Mul64(taken, r.per)
+	return earnedHi > takenHi || earnedHi == takenHi && earnedLo >= takenLo
+}
+
+// HasToken reports whether one more token can be taken.
+func (r *Rate) HasToken(taken uint64, elapsed time.Duration) bool {
+	return taken < r.capacity || r.Full(taken+1-r.capacity, elapsed)
+}
+
+// Due returns the least elapsed time at which HasToken is true.
+func (r *Rate) Due(taken uint64) time.Duration {
+	if taken < r.capacity {
+		return 0
+	}
+	hi, lo := bits.Mul64(taken+1-r.capacity, r.per)
+	if hi >= r.tokens {
+		return math.MaxInt64
+	}
+	due, remainder := bits.Div64(hi, lo, r.tokens)
+	return time.Duration(min(due, math.MaxInt64-1) + min(remainder, 1))
+}
+
+// A Bucket is a token bucket that is not safe for concurrent use.
+type Bucket struct {
+	rate  Rate
+	full  time.Time
+	taken uint64 // zero only before the first call
+}
+
+// New returns a full bucket with the rate that [NewRate] describes.
 func New(capacity, tokens int, per time.Duration) Bucket {
-	return Bucket{capacity: uint64(capacity), tokens: uint64(tokens), per: uint64(per), whole: uint64(capacity)}
+	return Bucket{rate: NewRate(capacity, tokens, per)}
 }
 
-// AllowAt advances the bucket to now and takes a token if there is one.
+// AllowAt takes a token if there is one at the time now.
 func (b *Bucket) AllowAt(now time.Time) bool {
-	b.Advance(now)
-	return b.Take()
-}
-
-// Advance adds what was earned between the latest time seen and now.
-// The first time seen starts the clock. An earlier time earns nothing.
-func (b *Bucket) Advance(now time.Time) {
-	if !b.started {
-		b.latest, b.started = now, true
-		return
-	}
-	if elapsed := now.Sub(b.latest); elapsed > 0 {
-		b.latest = now
-		b.earn(uint64(elapsed))
-	}
-}
-
-// earn works in 128 bits, where neither centuries nor large rates overflow.
-func (b *Bucket) earn(elapsed uint64) {
-	hi, lo := bits.Mul64(elapsed, b.tokens)
-	lo, carry := bits.Add64(lo, b.part, 0)
-	hi += carry
-	roomHi, roomLo := bits.Mul64(b.capacity-b.whole, b.per)
-	switch {
-	case hi > roomHi || hi == roomHi && lo >= roomLo:
-		b.whole, b.part = b.capacity, 0
-	case hi == 0 && lo < b.per: // spares the division
-		b.part = lo
+	switch elapsed := max(now.Sub(b.full), 0); {
+	case b.rate.Full(b.taken, elapsed):
+		b.full, b.taken = now, 1
+	case b.rate.HasToken(b.taken, elapsed):
+		b.taken++
 	default:
-		earned, part := bits.Div64(hi, lo, b.per)
-		b.whole, b.part = b.whole+earned, part
-	}
-}
-
-// Take removes a token and reports whether there was one.
-func (b *Bucket) Take() bool {
-	if b.whole == 0 {
 		return false
 	}
-	b.whole--
 	return true
-}
-
-// Drain empties the bucket.
-func (b *Bucket) Drain() {
-	b.whole, b.part = 0, 0
-}
-
-// Started reports whether the bucket has seen a time.
-func (b *Bucket) Started() bool {
-	return b.started
-}
-
-// Next returns the earliest time at which the bucket has a token,
-// no earlier than the latest time it has seen.
-func (b *Bucket) Next() time.Time {
-	if b.whole > 0 {
-		return b.latest
-	}
-	missing := b.per - b.part
-	return b.latest.Add(time.Duration((missing + b.tokens - 1) / b.tokens))
 }

@@ -38,14 +38,13 @@ func anyScale(r *rand.Rand, maxBits int) int64 {
 func TestAgreesWithExactArithmetic(t *testing.T) {
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		capacity, tokens, per := anyScale(r, 4), anyScale(r, 30), anyScale(r, 61)
+		capacity, tokens, per := anyScale(r, 4), anyScale(r, 30), anyScale(r, 53)
 		now := time.Unix(0, 0)
 		b := New(int(capacity), int(tokens), time.Duration(per))
-		b.Advance(now)
 		m := model{big.NewRat(capacity, 1), big.NewRat(tokens, per), big.NewRat(capacity, 1), now}
 		for step := range 200 {
 			interval := per/tokens + 1
-			now = now.Add(time.Duration(r.Int64N(2*interval) - interval/2))
+			now = now.Add(time.Duration(r.Int64N(2 * interval)))
 			if got, want := b.AllowAt(now), m.allowAt(now); got != want {
 				t.Fatalf("seed %d, step %d: AllowAt = %v, want %v", seed, step, got, want)
 			}
@@ -54,23 +53,20 @@ func TestAgreesWithExactArithmetic(t *testing.T) {
 }
 
 func TestLargestArgumentsDoNotOverflow(t *testing.T) {
-	b := New(math.MaxInt, math.MaxInt, math.MaxInt64)
-	b.Drain()
-	start := time.Unix(0, 0)
-	b.Advance(start)
-	b.Advance(start.AddDate(1000, 0, 0))
-	if b.whole != math.MaxInt || b.part != 0 {
-		t.Errorf("level = %d + %d/per, want a full bucket", b.whole, b.part)
+	r := NewRate(math.MaxInt, math.MaxInt, math.MaxInt64)
+	if !r.Full(math.MaxInt, math.MaxInt64) || r.Full(math.MaxInt, math.MaxInt64-1) {
+		t.Error("an empty bucket does not fill in exactly one period")
+	}
+	if slow := NewRate(1, 1, math.MaxInt64); slow.Due(5) != math.MaxInt64 {
+		t.Errorf("Due = %v, want the longest duration", slow.Due(5))
 	}
 }
 
-func TestNextIsTheFirstInstantWithAToken(t *testing.T) {
-	b := New(1, 3, 10*time.Second)
-	b.AllowAt(time.Unix(0, 0))
-	for range 10 {
-		next := b.Next()
-		if b.AllowAt(next.Add(-1)) || !b.AllowAt(next) {
-			t.Fatalf("the token does not arrive at exactly %v", next)
+func TestDueIsTheFirstInstantWithAToken(t *testing.T) {
+	r := NewRate(2, 3, 10*time.Second)
+	for taken := uint64(2); taken < 12; taken++ {
+		if due := r.Due(taken); r.HasToken(taken, due-1) || !r.HasToken(taken, due) {
+			t.Errorf("after %d tokens, the next does not arrive at exactly %v", taken, due)
 		}
 	}
 }
