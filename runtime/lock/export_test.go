@@ -1,6 +1,10 @@
 package lock
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/track"
+)
 
 // Queued counts the goroutines asleep in a lock's queues, for handshakes.
 func Queued(l sync.Locker) int {
@@ -17,3 +21,15 @@ func Idle(l sync.Locker) bool {
 	m, _ := identify(l)
 	return m.ours.exclusive.Load() == 0 && m.ours.shared.Load() == 0 && Queued(l) == 0
 }
+
+// CompareOrder is InOrder's order.
+func CompareOrder(a, b *RWMutex) int {
+	x, _ := identify(a)
+	y, _ := identify(b)
+	return x.compare(y)
+}
+
+// Remembered reports whether the tracker has attached anything to a lock.
+//
+//go:norace
+func Remembered(m *Mutex) bool { return m.core.tracked != track.Lock{} }

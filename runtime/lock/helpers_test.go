@@ -152,3 +152,23 @@ func panicOf(f func()) (message string) {
 	f()
 	return ""
 }
+
+// forget lets a bug at the same call sites be reported again.
+func forget() { track.Forget() }
+
+// discard drops the reports made so far.
+func (in *inbox) discard() {
+	for lock.Flush(); len(in.reports) > 0; {
+		<-in.reports
+	}
+}
+
+// awaitWithdrawals returns once every deadlock that has ended is withdrawn.
+func awaitWithdrawals(t *testing.T) {
+	t.Helper()
+	eventually(t, "every deadlock is withdrawn", func() bool {
+		track.Standing() // waits for the watchdog, which may be amid a report
+		return !slices.ContainsFunc(lock.Snapshot().Reports, func(r graph.Report) bool { return r.Kind == graph.Deadlock && !r.Withdrawn })
+	})
+	track.Standing()
+}

@@ -22,8 +22,7 @@ type edgeSample struct {
 	fromStack, toStack *Stack
 	grouped            bool
 	goroutine          int64
-	// gates has the exclusive ones other than from.
-	gates []graph.LockID
+	gates              gates
 }
 
 type writerSample struct {
@@ -52,13 +51,19 @@ func newFinding(last *path, closer *writer) *finding {
 
 //go:norace
 func (e *edge) sample() edgeSample {
-	s := edgeSample{e.from.node, e.to.node, e.fromWay, e.toWay, e.fromStack, e.toStack, e.grouped, e.goroutine, nil}
+	return edgeSample{e.from.node, e.to.node, e.fromWay, e.toWay, e.fromStack, e.toStack, e.grouped, e.goroutine, e.gates}
+}
+
+// otherGates returns the gates that the model lists: exclusive, and not from.
+//
+//go:norace
+func (e *edgeSample) otherGates() (ids []graph.LockID) {
 	for _, g := range e.gates {
-		if !g.shared() && g.id() != e.from.node.id {
-			s.gates = append(s.gates, graph.LockID(g.id()))
+		if !g.shared() && g.id() != e.from.id {
+			ids = append(ids, graph.LockID(g.id()))
 		}
 	}
-	return s
+	return ids
 }
 
 // unreported reports whether a cycle's stacks are new. It spares the making of a
@@ -131,7 +136,7 @@ func (p *picture) edge(e *edgeSample) graph.Edge {
 		From: p.node(e.from, e.fromWay), To: p.node(e.to, e.toWay),
 		FromMode: e.fromWay.mode(), ToMode: e.toWay.mode(),
 		FromStack: p.stacks.of(load(e.fromStack)), ToStack: p.stacks.of(load(e.toStack)),
-		Goroutine: graph.GoroutineID(e.goroutine), Gates: e.gates, InOrder: e.grouped,
+		Goroutine: graph.GoroutineID(e.goroutine), Gates: e.otherGates(), InOrder: e.grouped,
 	}
 }
 
@@ -154,6 +159,11 @@ func (o *orderGraph) sample() []edgeSample {
 	for _, e := range o.pairs.values() {
 		for ; e != nil && !e.from.node.handedOff; e = e.sibling {
 			edges = append(edges, e.sample())
+		}
+	}
+	for _, e := range o.archive.values() {
+		if !e.from.handedOff {
+			edges = append(edges, *e)
 		}
 	}
 	return edges

@@ -27,7 +27,9 @@ type node struct {
 	epoch     uint32
 	handedOff bool
 	dead      bool
-	name      string
+	// written says that the order graph has seen a writer wait for it.
+	written bool
+	name    string
 	// vertex is nil until the lock enters the order graph.
 	vertex *vertex
 	pool   *poolInfo
@@ -182,10 +184,7 @@ func (n *node) describe(way Way) graph.Lock {
 	nodes.mu.Lock()
 	name := n.name
 	nodes.mu.Unlock()
-	l := graph.Lock{ID: graph.LockID(n.id), Kind: way.kind(), Name: unshared(name), HandedOff: n.handedOff}
-	if v := n.vertex; v != nil {
-		l.Written = v.writers != nil
-	}
+	l := graph.Lock{ID: graph.LockID(n.id), Kind: way.kind(), Name: unshared(name), HandedOff: n.handedOff, Written: n.written}
 	if p := n.pool; p != nil {
 		l.Capacity, l.Bulkhead = p.capacity, unshared(p.bulkhead)
 	}

@@ -16,6 +16,10 @@ type orderGraph struct {
 	stacks index[Stack]
 	// reported holds a hash of the call sites of each finding.
 	reported index[struct{}]
+	// archive, if archiving, keeps one edge of collected locks for each pair of
+	// stacks, so that a test run's last snapshot shows all that it exercised.
+	archive   index[edgeSample]
+	archiving bool
 	// search numbers the current search, for its marks.
 	search uint64
 }
@@ -94,9 +98,7 @@ func (o *orderGraph) add(n *nesting) (found []*finding) {
 //go:norace
 func (o *orderGraph) vertex(t taking) *vertex {
 	if t.node.vertex == nil && !t.node.dead {
-		v := &vertex{node: t.node}
-		sys.Fence() // describe reads it without the mutex
-		t.node.vertex = v
+		t.node.vertex = &vertex{node: t.node}
 	}
 	return t.node.vertex
 }
@@ -180,7 +182,7 @@ func (v *vertex) addWriter(held gates, stack *Stack) bool {
 		}
 		end = &w.next
 	}
-	*end = &writer{gates: held, stack: stack}
+	*end, v.node.written = &writer{gates: held, stack: stack}, true
 	return true
 }
 
@@ -211,9 +213,25 @@ func (o *orderGraph) remove(n *node) {
 			e.in.unlink()
 			e.exit.unlink()
 			o.pairs.remove(pair(e.from, e.to))
+			o.retain(e)
 		}
 	}
 	n.vertex = nil
+}
+
+//go:norace
+func (o *orderGraph) retain(e *edge) {
+	if k := (key{address(e.fromStack), address(e.toStack)}); o.archiving && o.archive.get(k) == nil {
+		kept := e.sample()
+		o.archive.add(k, &kept)
+	}
+}
+
+//go:norace
+func (o *orderGraph) startArchive() {
+	o.mu.Lock()
+	o.archiving = true
+	o.mu.Unlock()
 }
 
 //go:norace

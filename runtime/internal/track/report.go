@@ -39,7 +39,8 @@ type interceptor struct{ keep func(*graph.Report) bool }
 
 // Intercept has keep see every report and every withdrawal before anything else
 // does. It may edit the report, or suppress it by returning false. It runs on
-// the goroutine that made the report, which may hold the program's locks.
+// the goroutine that made the report, which may hold the program's locks or be
+// the watchdog, so it must not call Standing or Flush.
 func Intercept(keep func(*graph.Report) bool) (stop func()) {
 	added := &interceptor{keep}
 	reports.mu.Lock()

@@ -98,8 +98,10 @@ func Configure(change func(*Settings)) {
 	}
 }
 
-// ForceOrder turns order learning on for good.
+// ForceOrder turns order learning on for good, for a test run. Snapshots then
+// keep the edges of collected locks too, one for each pair of stacks.
 func ForceOrder() {
+	order.startArchive()
 	Configure(func(*Settings) { settings.forced = true })
 }
 
