@@ -114,13 +114,25 @@ func (c Config) agentConfig() ([]byte, error) {
 			return nil, err
 		}
 	}
+	stdDirs, err := c.stdDirs()
 	const file = `package lockgraph
 
 import "%s/internal/agent"
 
-var config = agent.Config{Test: %t, Suppressions: %q, GraphDir: %q, Names: %q}
+var config = agent.Config{Test: %t, Suppressions: %q, GraphDir: %q, Names: %q, StdDirs: %#v}
 `
-	return fmt.Appendf(nil, file, hostPath, c.Test, suppressions, c.GraphDir, c.names()), nil
+	return fmt.Appendf(nil, file, hostPath, c.Test, suppressions, c.GraphDir, c.names(), stdDirs), err
+}
+
+func (c Config) stdDirs() ([]string, error) {
+	var dirs []string
+	entries, err := os.ReadDir(c.inGOROOT("."))
+	for _, e := range entries {
+		if e.IsDir() && e.Name() != "cmd" {
+			dirs = append(dirs, e.Name())
+		}
+	}
+	return dirs, err
 }
 
 func (c Config) names() spell.Table {

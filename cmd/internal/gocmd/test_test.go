@@ -42,6 +42,7 @@ func TestHazards(t *testing.T) {
 		{"Cycle", "ENDING=silence", 1, []string{cycle}},
 		{"CleanBackOff", "ENDING=teardown", 1, []string{cycle}},
 		{"CycleInBubble", "", 1, []string{cycle}},
+		{"CycleOfLoggers", "", 1, []string{`^lockgraph: cycle: .*l\.outMu -> l\.outMu#2`}},
 		{"Reread", "", 1, []string{`^lockgraph: reread: catalog `, `!sync/rwmutex\.go`}},
 		{"Deadlock", "", 1, []string{`^lockgraph: deadlock: .*(from\.mu and to\.mu|to\.mu and from\.mu)`, `has lasted 3s`, `while running TestDeadlock`}},
 		{"DeadlockInBubble", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: `, `has lasted 1s`}},

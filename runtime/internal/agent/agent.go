@@ -27,6 +27,8 @@ type Config struct {
 	GraphDir string
 	// Names spells the locks of files that cannot be read where the binary runs.
 	Names spell.Table
+	// StdDirs lists the directories in GOROOT/src.
+	StdDirs []string
 }
 
 // An Agent serves one process. Until [Agent.Start], its methods do nothing.
@@ -39,6 +41,7 @@ type Agent struct {
 
 	tracker      *seam.Tracker
 	speller      speller
+	std          stdlib
 	suppressions suppress.List
 	// patience is how long a deadlock may last before it fails a test; zero means for ever.
 	patience time.Duration
@@ -62,8 +65,9 @@ func New(c Config) *Agent { return newAgent(c, os.Getenv("LOCKGRAPH"), os.Stderr
 func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agent {
 	a := &Agent{test: c.Test, stderr: stderr, exit: exit, patience: defaultPatience, printed: map[ring]bool{}}
 	a.speller.table, a.graphs.dir = c.Names, c.GraphDir
+	a.std = stdlib{stdlibRoot(), c.StdDirs}
 	a.running = func() []string { return nil }
-	if err := a.suppress(knownInStd + c.Suppressions); err != nil {
+	if err := a.suppress(c.Suppressions); err != nil {
 		a.warn("%v", err)
 	}
 	a.configure(settings)
@@ -73,21 +77,21 @@ func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agen
 // Start puts t under package sync, with order learning on.
 func (a *Agent) Start(t *seam.Tracker) {
 	a.tracker = t
-	t.Start(a.test, a.review)
+	t.Start(a.test || a.graphs.dir != "", a.test, a.review)
 	a.startGraphs()
 }
 
 // review is a [seam.Review]. It may run on a goroutine of the program's, which
 // holds locks of its own and may be in a synctest bubble.
-func (a *Agent) review(data []byte) (edited []byte, printed bool) {
+func (a *Agent) review(data []byte) []byte {
 	var r graph.Report
 	if json.Unmarshal(data, &r) != nil {
-		return data, false
+		return data
+	}
+	if a.std.owns(r) || a.suppressions.Matches(r) {
+		return nil
 	}
 	a.speller.nameReport(&r)
-	if a.suppressions.Matches(r) {
-		return nil, false
-	}
 	if a.test {
 		// The reason for a failure must not be throttled, or go only to a logger.
 		a.print(r)
@@ -97,7 +101,7 @@ func (a *Agent) review(data []byte) (edited []byte, printed bool) {
 	if edited, err := json.Marshal(r); err == nil {
 		data = edited
 	}
-	return data, a.test
+	return data
 }
 
 // Exiting is called as the process exits with code, and returns the status to exit with.

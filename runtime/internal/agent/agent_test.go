@@ -45,9 +45,9 @@ func start(c Config, settings string) *process {
 	c.Names = bank
 	p.Agent = newAgent(c, settings, p, func(int) { p.set(&p.exitedAt, time.Now()) })
 	p.Start(&seam.Tracker{
-		Start:    func(bool, seam.Review) {},
+		Start:    func(bool, bool, seam.Review) {},
 		Flush:    func() {},
-		Learned:  func() uint64 { return 0 },
+		Shape:    func() uint64 { return 0 },
 		Snapshot: func(bool) []byte { data, _ := p.state().MarshalJSON(); return data },
 	})
 	return p
@@ -80,7 +80,7 @@ func (p *process) state() graph.Snapshot {
 func (p *process) report(r graph.Report) (text string) {
 	data, _ := json.Marshal(r)
 	var edited graph.Report
-	if data, _ = p.review(data); json.Unmarshal(data, &edited) != nil {
+	if json.Unmarshal(p.review(data), &edited) != nil {
 		return ""
 	}
 	return edited.String()

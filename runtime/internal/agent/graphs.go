@@ -39,7 +39,7 @@ func (a *Agent) startGraphs() {
 
 // keepGraph saves the graph unless it is as it was, and sets its own next turn.
 func (a *Agent) keepGraph(saved uint64) {
-	start, now := time.Now(), a.tracker.Learned()+a.graphs.reports.Load()
+	start, now := time.Now(), a.tracker.Shape()+a.graphs.reports.Load()
 	if now != saved {
 		a.saveGraph()
 	}

@@ -13,12 +13,6 @@ import (
 // and which look like a deadlock until the first of them ends.
 const defaultPatience = 3 * time.Second
 
-// knownInStd suppresses the reports that the standard library raises by design.
-const knownInStd = `
-# A count of the forks under way decides which of two locks is taken first.
-cycle syscall.acquireForkLock syscall.releaseForkLock
-`
-
 // configure applies our keys of LOCKGRAPH. The tracker has the rest.
 func (a *Agent) configure(settings string) {
 	for setting := range strings.SplitSeq(settings, ",") {

@@ -9,6 +9,8 @@ package attach
 import (
 	"encoding/json"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
@@ -29,37 +31,54 @@ func Host(start func(*seam.Tracker)) {
 }
 
 func tracker() *seam.Tracker {
-	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Learned: func() uint64 { return 0 }}
+	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Shape: track.Shape}
 }
 
-func start(forceOrder bool, review seam.Review) {
-	// The tracker has already named any bad setting.
-	_ = track.Parse("order=1," + os.Getenv("LOCKGRAPH"))
+func start(forceOrder, quiet bool, review seam.Review) {
 	if forceOrder {
 		track.ForceOrder()
+	} else if !strings.Contains(","+strings.ReplaceAll(os.Getenv("LOCKGRAPH"), " ", ""), ",order=") {
+		track.Configure(func(s *track.Settings) { s.Order = true })
+	}
+	if quiet {
+		silence()
 	}
 	track.Intercept(func(r *graph.Report) bool { return consult(review, r) })
 	install()
 }
 
-func consult(review seam.Review, r *graph.Report) bool {
+// silence replaces the default reporter, but not one that the program has set.
+func silence() {
+	if own := track.SetReporter(&track.Reporter{Report: func(graph.Report) {}, Dropped: func(int) {}}); own != nil {
+		track.SetReporter(own)
+	}
+}
+
+func consult(review seam.Review, r *graph.Report) (keep bool) {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return true
 	}
-	edited, printed := review(data)
-	if edited == nil {
+	if data = review(data); data == nil {
 		return false
 	}
-	// The report's stacks are shared, so it must not be decoded over.
+	// An agent of another release may have dropped fields, so take only its edits.
 	var reviewed graph.Report
-	if json.Unmarshal(edited, &reviewed) == nil {
-		r.Locks, r.Notes = reviewed.Locks, reviewed.Notes
+	if json.Unmarshal(data, &reviewed) == nil {
+		named := graph.Index(reviewed.Locks)
+		r.Locks, r.Notes = slices.Clone(r.Locks), reviewed.Notes
+		for i, l := range r.Locks {
+			r.Locks[i].Name = named.Get(l.ID).Name
+		}
 	}
-	return !printed
+	return true
 }
 
 func snapshot(order bool) []byte {
-	data, _ := track.Snapshot().MarshalJSON() // The agent says so if it gets nothing.
+	take := track.Waits
+	if order {
+		take = track.Snapshot
+	}
+	data, _ := take().MarshalJSON() // The agent says so if it gets nothing.
 	return data
 }

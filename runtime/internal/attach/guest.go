@@ -18,7 +18,7 @@ var hasGuest = true
 func init() {
 	if seam.Host != nil {
 		seam.Host(tracker())
-	} else if hasGuest {
+	} else {
 		seam.Guest = tracker()
 	}
 }

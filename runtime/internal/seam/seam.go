@@ -41,20 +41,21 @@ type Hooks struct {
 // A Tracker is what the agent can ask of the tracker.
 type Tracker struct {
 	// Start installs the hooks, and turns order learning on: for good if that
-	// is forced, and otherwise unless LOCKGRAPH says not to.
-	Start func(forceOrder bool, review Review)
+	// is forced, and otherwise unless LOCKGRAPH says not to. If quiet,
+	// the tracker leaves it to the agent to print reports.
+	Start func(forceOrder, quiet bool, review Review)
 	// Flush returns once every cycle and reread found so far has been reviewed.
 	Flush func()
 	// Snapshot returns a graph.Snapshot in JSON, with the order graph or without.
 	Snapshot func(order bool) []byte
-	// Learned returns a number that changes when the order graph grows.
-	Learned func() uint64
+	// Shape returns a number that changes as the order graph does.
+	Shape func() uint64
 }
 
 // A Review sees each graph.Report, in JSON, before the program's reporter does.
-// It returns the report to pass on, or nil to drop it. If it has printed the
-// report, it says so, and the tracker does not print it again.
-type Review func(report []byte) (edited []byte, printed bool)
+// It returns nil to drop the report, or else the report with its locks named
+// and perhaps with more notes.
+type Review func(report []byte) (edited []byte)
 
 // The linker makes one variable of all that have the same symbol.
 var (

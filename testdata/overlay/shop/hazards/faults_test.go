@@ -1,6 +1,7 @@
 package hazards
 
 import (
+	"log"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -18,6 +19,27 @@ func TestReread(t *testing.T) {
 	defer catalog.RUnlock()
 	catalog.RLocker().Lock()
 	defer catalog.RUnlock()
+}
+
+// A relay passes its first message on to another logger.
+type relay struct{ to *log.Logger }
+
+func (r *relay) Write(message []byte) (int, error) {
+	if to := r.to; to != nil {
+		r.to = nil
+		to.Print("relayed")
+	}
+	return len(message), nil
+}
+
+// Both locks are the standard library's, but the order is the test's doing.
+func TestCycleOfLoggers(t *testing.T) {
+	var first, second relay
+	a, b := log.New(&first, "", 0), log.New(&second, "", 0)
+	first.to = b
+	a.Print("there")
+	second.to = a
+	b.Print("and back")
 }
 
 type account struct{ mu sync.Mutex }
