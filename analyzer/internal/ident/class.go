@@ -3,6 +3,7 @@ package ident
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -80,7 +81,7 @@ func (p Path) Class() Class {
 	class := at.named()
 	for _, s := range p.Steps(at.Depth()) {
 		switch f := s.Field(); {
-		case s.Kind != Down:
+		case s.Kind != Down || s == CondStep:
 		case class.IsZero() && f.Owner.Name != "":
 			return f.Class()
 		case !class.IsZero() && f.Owner.Name == "" && !f.Embedded:
@@ -111,6 +112,12 @@ func (p Path) Object() Path {
 		return at.Parent()
 	}
 	return p
+}
+
+// Inside returns the steps from the declaration of p's class to the lock,
+// without those that only say which lock a Cond or an interface stands for.
+func (p Path) Inside() []Step {
+	return slices.DeleteFunc(p.Steps(p.classAt().Depth()), func(s Step) bool { return s == LockerStep || s == CondStep })
 }
 
 func (p Path) roleAt() Path {

@@ -44,6 +44,7 @@ type Field struct {
 	Embedded bool
 	Indirect bool // holds a reference, not the value itself
 	Inner    bool // the struct is a mutex type or has no name, so what holds it names the lock
+	Rendered bool // fmt and encoding/json look at it
 }
 
 // A StepKind says how a path goes on.
@@ -68,6 +69,13 @@ type Step struct {
 
 // FieldStep returns a step of a kind that names a field.
 func FieldStep(kind StepKind, f Field) Step { return Step{Kind: kind, field: unique.Make(f)} }
+
+// Steps from an interface to the lock that its Lock method takes, and from a
+// sync.Cond to its L.
+var (
+	LockerStep = FieldStep(Down, Field{Name: "Locker", Embedded: true, Inner: true})
+	CondStep   = FieldStep(Down, Field{Owner: TypeID{"sync", "Cond"}, Name: "L", Indirect: true, Inner: true})
+)
 
 // Field returns the step's field, if it has one.
 func (s Step) Field() Field {
@@ -256,6 +264,18 @@ func (p Path) Mentions(is func(Root) bool) bool {
 		}
 	}
 	return is(p.Root())
+}
+
+// Rekeyed returns p with key in place of each unknown one.
+func (p Path) Rekeyed(key Path) Path {
+	n := p.node()
+	if !n.vague || n.depth == 0 {
+		return p
+	}
+	if n.step.Kind == Elem && !n.step.Key.Exact() {
+		n.step.Key = key
+	}
+	return n.parent.Rekeyed(key).Then(n.step)
 }
 
 // Spell returns p as source would spell it, given the text of its root.

@@ -15,7 +15,7 @@ func (p Path) appendTo(b []byte) []byte {
 	b = appendStrings(b, root.Pkg, root.Name)
 	for _, s := range p.Steps(0) {
 		f := s.Field()
-		b = appendInts(b, int(s.Kind), bit(f.Embedded), bit(f.Indirect), bit(f.Inner))
+		b = appendInts(b, int(s.Kind), bit(f.Embedded), bit(f.Indirect), bit(f.Inner), bit(f.Rendered))
 		b = appendStrings(b, f.Owner.Pkg, f.Owner.Name, f.Name, f.Target.Pkg, f.Target.Name)
 		if s.Kind == Elem {
 			b = s.Key.appendTo(b)
@@ -65,7 +65,7 @@ func (r *reader) path() Path {
 	p := At(Root{Kind: RootKind(kind), Index: index, Pkg: r.string(), Name: r.string()})
 	for ; depth > 0 && !r.short; depth-- {
 		s := Step{Kind: StepKind(r.int())}
-		f := Field{Embedded: r.int() != 0, Indirect: r.int() != 0, Inner: r.int() != 0}
+		f := Field{Embedded: r.int() != 0, Indirect: r.int() != 0, Inner: r.int() != 0, Rendered: r.int() != 0}
 		f.Owner, f.Name, f.Target = TypeID{r.string(), r.string()}, r.string(), TypeID{r.string(), r.string()}
 		if f != (Field{}) {
 			s.field = unique.Make(f)

@@ -1,0 +1,109 @@
+// Package known describes library functions whose source the analysis does not
+// follow: the locks themselves, and functions that call back by reflection or
+// through the runtime. Everything else is derived from source.
+package known
+
+import (
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// Import paths of lockgraph's own locks.
+const (
+	lockPath  = "github.com/lockgraph/lockgraph/runtime/lock"
+	limitPath = "github.com/lockgraph/lockgraph/runtime/limit"
+)
+
+// Library is the [summary.Library] of this package's descriptions.
+type Library struct{}
+
+type tables struct {
+	summaries map[summary.FuncID]*summary.Summary
+	flows     map[summary.FuncID]*summary.Flow
+	lockers   map[string]*summary.Summary
+}
+
+var all = build()
+
+func build() *tables {
+	t := &tables{
+		summaries: map[summary.FuncID]*summary.Summary{},
+		flows:     map[summary.FuncID]*summary.Flow{},
+		lockers:   lockMethods(summary.Param(0).Path.Then(ident.LockerStep)),
+	}
+	t.addLocks()
+	t.addWaits()
+	t.addPools()
+	t.addCallbacks()
+	t.addRendering()
+	t.addContainers()
+	return t
+}
+
+// Summary implements [summary.Library].
+func (Library) Summary(id summary.FuncID, args []summary.Value) (*summary.Summary, []summary.Value) {
+	if id.Type.Pkg == lockPath && id.Type.Name == "" && len(args) > 0 {
+		if s, locks := inOrder(id.Name, args[len(args)-1]); s != nil {
+			return s, locks
+		}
+	}
+	return all.summaries[id], args
+}
+
+// Flow implements [summary.Library].
+func (Library) Flow(id summary.FuncID) *summary.Flow { return all.flows[id] }
+
+// Locker implements [summary.Library].
+func (Library) Locker(method string) *summary.Summary { return all.lockers[method] }
+
+// Opaque reports whether a package's source is left alone: what matters of it
+// is described here, and the rest implements locks rather than using them.
+func Opaque(path string) bool {
+	switch path {
+	case "sync", "internal/sync", "sync/atomic", "runtime", "reflect", "fmt", "unsafe":
+		return true
+	}
+	return false
+}
+
+// Synchronizes reports whether values of the type are waited on.
+func Synchronizes(t ident.TypeID) bool {
+	for _, method := range []string{"Lock", "Wait", "Do", "Acquire"} {
+		if all.summaries[summary.FuncID{Type: t, Name: method}] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Fatal reports whether a method of that name, called through an interface,
+// is taken not to return, as with testing.TB and most loggers.
+func Fatal(method string) bool {
+	switch method {
+	case "Fatal", "Fatalf", "Fatalln", "FailNow", "Skip", "Skipf", "SkipNow", "Panic", "Panicf", "Panicln":
+		return true
+	}
+	return false
+}
+
+func fn(pkg, name string) summary.FuncID { return method(pkg, "", name) }
+
+func method(pkg, receiver, name string) summary.FuncID {
+	return summary.FuncID{Type: ident.TypeID{Pkg: pkg, Name: receiver}, Name: name}
+}
+
+func does(effects ...summary.Effect) *summary.Summary { return &summary.Summary{Effects: effects} }
+
+func returns(values ...summary.Value) *summary.Flow { return &summary.Flow{Returns: values} }
+
+func calls(param int, args ...summary.Value) summary.Effect {
+	return summary.Effect{Op: summary.Invoke, Target: summary.Param(param), Call: &summary.Call{Args: args}}
+}
+
+func spawns(param int) summary.Effect {
+	e := calls(param)
+	e.Async = true
+	return e
+}
+
+func elements(param int) summary.Value { return summary.Param(param).Elements()[0] }

@@ -1,0 +1,194 @@
+// Package summary describes what a function does to locks, in terms of its
+// parameters, and applies such a description at a call.
+//
+// A call that a function cannot resolve stays in its summary as an [Invoke]
+// effect. It is resolved where a concrete value flows into it: by a caller's
+// arguments, or, for a field or variable, by the [Binding]s made to that slot.
+package summary
+
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+)
+
+// A FuncID names a function, method or function literal. Type.Name is empty
+// unless it is a method or lies within one.
+type FuncID struct {
+	Type ident.TypeID
+	Name string
+}
+
+// A Mode is a way of holding a lock.
+type Mode uint8
+
+// The modes.
+const (
+	Write  Mode = iota
+	Read        // the read side of an RWMutex
+	Once        // a sync.Once, while its function runs
+	Permit      // a pool's permit, for the length of a call
+	Ticket      // a pool's permit that any goroutine may give back
+)
+
+// Mutex reports whether the mode is one of a mutex.
+func (m Mode) Mutex() bool { return m == Write || m == Read }
+
+// A Lock is an instance in a mode.
+type Lock struct {
+	Path ident.Path
+	Mode Mode
+}
+
+// A Hold is a lock that has been taken.
+type Hold struct {
+	Lock
+	Trace  *Trace
+	Own    bool // taken by the function at hand, not by a callee that is still running
+	Many   bool // one of several, taken in an earlier turn of a loop
+	Fresh  bool // no other goroutine can reach it yet
+	ByFunc bool // comes with a func that releases it
+}
+
+// An Op is a kind of effect.
+type Op uint8
+
+// The kinds of effect. From Send on they are communications.
+const (
+	Take   Op = iota // wait for a lock
+	Invoke           // call something not known yet
+	Panic            // an explicit panic
+	Send
+	Recv
+	Close
+	Wait // for a WaitGroup, or a semaphore that is not ours
+	Done
+	CondWait
+	CondSignal
+)
+
+// Comm reports whether the op is a communication.
+func (op Op) Comm() bool { return op >= Send }
+
+// An Effect is something that a function may do before it returns.
+type Effect struct {
+	Op     Op
+	Mode   Mode  // of a Take
+	Target Value // the lock, the callee or receiver, or what is communicated on
+	Call   *Call // of an Invoke
+	Comm   *Comm // of a communication
+
+	When     Guard  // it happens only if these hold
+	Held     []Hold // held at that moment, and not yet judged against the effect
+	Released []Lock // the caller's locks that are not held at that moment
+	Trace    *Trace
+
+	Nested  bool // runs under a lock that has been judged against it already
+	Async   bool // runs in another goroutine
+	Ordered bool // a Take whose Held are in the same call of InOrder
+	Fresh   bool // a Take of a lock that no other goroutine can reach yet
+	Kept    bool // a Take whose lock is still held when the call returns
+}
+
+// Lock returns what a Take takes.
+func (e *Effect) Lock() Lock { return Lock{e.Target.Path, e.Mode} }
+
+// A Dispatch says how an Invoke picks the function to call.
+type Dispatch uint8
+
+// The kinds of dispatch.
+const (
+	Direct  Dispatch = iota // the target itself, or its Method
+	Printf                  // Target's elements are printed by the format Args[0]
+	Print                   // Target or its elements are printed
+	Marshal                 // Target is encoded as JSON
+	Log                     // Target or its elements are logged by slog
+)
+
+// A Call holds the details of an Invoke.
+type Call struct {
+	Dispatch Dispatch
+	Method   string
+	Args     []Value
+}
+
+// A Comm holds the details of a communication.
+type Comm struct {
+	Cases  int    // of its select, or 1; 0 if it never blocks
+	Looped bool   // it can run again
+	Drains bool   // a receive that goes on until the channel is closed
+	Needs  []Need // what its goroutine does around it
+}
+
+// A Need is a Take or an Invoke in the goroutine of a communication.
+type Need struct {
+	Effect
+	Before, After bool
+}
+
+// A Release is the letting go of a lock that the function did not take.
+type Release struct {
+	Lock
+	Trace *Trace
+	Maybe bool // on some paths only, or harmless if the lock is not held
+}
+
+// An Outcome is one way of returning.
+type Outcome struct {
+	When     Guard // over parameters and results
+	Holds    []Hold
+	Releases []Release
+	Doubts   []Lock // may be held, though nothing tells the caller when
+}
+
+// Idle reports whether the outcome leaves every lock as it was.
+func (o Outcome) Idle() bool { return len(o.Holds)+len(o.Releases)+len(o.Doubts) == 0 }
+
+// A Summary is what a function does to locks. With no outcomes, it returns
+// with every lock as it was.
+type Summary struct {
+	Effects  []Effect
+	Outcomes []Outcome
+	Recovers bool // calls recover, and does not panic again
+}
+
+// A SlotKind says what a field or variable holds.
+type SlotKind uint8
+
+// The kinds of slot.
+const (
+	Callable SlotKind = iota + 1 // funcs or interfaces, alone or in a collection
+	Shared                       // a reference to a lock, channel or WaitGroup
+	Locker                       // an interface with a Lock method
+	CondVar                      // a sync.Cond
+)
+
+// A Store puts a value into a slot.
+type Store struct {
+	Kind  SlotKind
+	At    ident.Path
+	Value Value
+}
+
+// A Flow says where a function's parameters end up.
+type Flow struct {
+	Returns  []Value
+	Stores   []Store
+	New      bool // the first result is made by the call
+	Unshared bool // and no other goroutine can reach it yet
+}
+
+// Without returns the holds that remain once released are let go. A release
+// that matches no hold exactly is taken to mean any of its class.
+func (w *World) Without(held []Hold, released []Lock) []Hold {
+	for _, r := range released {
+		match := func(h Hold) bool { return h.Path.Same(r.Path) }
+		if !slices.ContainsFunc(held, match) {
+			match = func(h Hold) bool { return w.MayBeSame(h.Path, r.Path) }
+		}
+		if slices.ContainsFunc(held, match) {
+			held = slices.DeleteFunc(slices.Clone(held), match)
+		}
+	}
+	return held
+}

@@ -1,0 +1,95 @@
+package summary
+
+import (
+	"cmp"
+	"go/token"
+	"iter"
+)
+
+// A Site is one call or operation in the source.
+type Site struct {
+	Position token.Position
+	Pkg      string
+	Func     string // such as "Bank.Transfer"
+	Text     string // such as "a.mu.Lock"
+
+	pos token.Pos // does not survive encoding
+}
+
+// NewSite returns the site at pos.
+func NewSite(fset *token.FileSet, pos token.Pos, pkg, fn, text string) *Site {
+	return &Site{Position: fset.Position(pos), Pkg: pkg, Func: fn, Text: text, pos: pos}
+}
+
+// Pos returns the site's position in the file set of the process that made it.
+func (s *Site) Pos() token.Pos { return s.pos }
+
+// ComparePositions orders positions by file, line and column.
+func ComparePositions(a, b token.Position) int {
+	return cmp.Or(cmp.Compare(a.Filename, b.Filename), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+}
+
+// A Trace is a chain of calls, outermost first. Traces share their tails, so
+// each level of calls costs one node. The nil Trace is empty.
+type Trace struct {
+	Site    *Site
+	Next    *Trace
+	Calls   int // steps from here on, those left out included
+	Skipped int // steps left out between Site and Next
+}
+
+// maxTrace bounds the steps kept. The first and the innermost ones stay.
+const maxTrace = 12
+
+// Len returns the number of steps, those left out included.
+func (t *Trace) Len() int {
+	if t == nil {
+		return 0
+	}
+	return t.Calls
+}
+
+// From returns t with site put before it.
+func (t *Trace) From(site *Site) *Trace {
+	head := &Trace{Site: site, Next: t, Calls: t.Len() + 1}
+	if t.Len() >= maxTrace {
+		head.Next, head.Skipped = t.Next, t.Skipped+1
+	}
+	return head
+}
+
+// Then returns t followed by u.
+func (t *Trace) Then(u *Trace) *Trace {
+	switch {
+	case t == nil:
+		return u
+	case u == nil:
+		return t
+	}
+	return t.Next.Then(u).From(t.Site)
+}
+
+// Sites iterates over the steps that were kept.
+func (t *Trace) Sites() iter.Seq[*Site] {
+	return func(yield func(*Site) bool) {
+		for ; t != nil && yield(t.Site); t = t.Next {
+		}
+	}
+}
+
+// Last returns the innermost step of a trace that is not empty.
+func (t *Trace) Last() *Site {
+	for t.Next != nil {
+		t = t.Next
+	}
+	return t.Site
+}
+
+// Compare orders traces by length, and then by the positions of their steps.
+func (t *Trace) Compare(u *Trace) int {
+	order := cmp.Compare(t.Len(), u.Len())
+	for ; order == 0 && t != nil && u != nil; t, u = t.Next, u.Next {
+		order = ComparePositions(t.Site.Position, u.Site.Position)
+	}
+	return order
+}

@@ -1,0 +1,93 @@
+package values
+
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// A bindingKey tells apart the bindings that are worth keeping apart.
+type bindingKey struct {
+	kind        summary.SlotKind
+	slot, role  ident.Class
+	fn          summary.FuncID
+	of          ident.TypeID
+	path, bound ident.Path
+}
+
+// bind records what st gives its slot, as far as this function knows it.
+func (s *scan) bind(st store) {
+	switch world := s.pkg.World; st.Kind {
+	case summary.Callable:
+		s.bindCallable(st)
+	case summary.Shared:
+		s.bindAlias(st, st.Value.Path)
+	case summary.Locker:
+		s.bindAlias(st, world.Select(st.Value, ident.LockerStep).Path)
+	case summary.CondVar:
+		s.bindAlias(st, world.Select(world.Select(st.Value, ident.CondStep), ident.LockerStep).Path)
+	}
+}
+
+func (s *scan) bindCallable(st store) {
+	slot, owner := st.At.Slot()
+	from, _ := st.Value.Path.Slot()
+	if shape := st.Value.Shape; shape == nil || shape.Func.Name == "" && shape.Method == "" && shape.Type.Name == "" {
+		if from == slot || !s.pkg.World.Tracks(from) {
+			return
+		}
+	}
+	value := st.Value.Map(func(path ident.Path) summary.Value { return summary.Value{Path: s.relative(path, owner)} })
+	s.record(st, slot, value)
+}
+
+// bindAlias records that the field at st.At refers to the lock or channel at to.
+func (s *scan) bindAlias(st store, to ident.Path) {
+	if st.At.Last().Kind == ident.Elem || st.Value.Path == ident.Nil || !to.Settled() {
+		return
+	}
+	if to.Kind() == ident.Local && to.Object().Depth() == 0 && to.Object() == to {
+		to = s.rehome(to.Base()).Join(to.Inside())
+	}
+	s.record(st, st.At.Class(), summary.Value{Path: s.relative(to, st.At.Object())})
+}
+
+func (s *scan) record(st store, slot ident.Class, value summary.Value) {
+	if !s.pkg.World.Tracks(slot) {
+		return
+	}
+	b := summary.Binding{Kind: st.Kind, Slot: slot, Value: value, Role: s.rehome(st.At).Forget()}
+	key := bindingKey{kind: b.Kind, slot: slot, role: b.Role.Role().Class, path: value.Path}
+	if shape := value.Shape; shape != nil {
+		key.fn, key.of = shape.Func, shape.Type
+		if len(shape.Bound) > 0 {
+			key.bound = shape.Bound[0].Path
+		}
+	}
+	if !s.pkg.bound[key] {
+		s.pkg.bound[key] = true
+		b.Site = s.Site(st.instr)
+		s.pkg.Unit.Bindings = append(s.pkg.Unit.Bindings, b)
+	}
+}
+
+// relative returns path as seen from the object owner: up to what they have in
+// common, and down from there. If they have nothing, only its class is kept.
+func (s *scan) relative(path, owner ident.Path) ident.Path {
+	if path.Kind() == ident.Const || path.Kind() == ident.Global && !path.Keyed() {
+		return path
+	}
+	if path.Common(owner) < 0 {
+		path, owner = s.rehome(path), s.rehome(owner)
+	}
+	common := path.Common(owner)
+	if common < 0 {
+		return path.Forget()
+	}
+	relative := summary.Owner
+	for _, step := range slices.Backward(owner.Steps(common)) {
+		relative = relative.Then(step.Inverse())
+	}
+	return relative.Join(path.Steps(common)).Unkeyed()
+}

@@ -1,0 +1,169 @@
+// Package values tells which object an SSA value is and what can be called
+// through it. It ignores control flow, and runs before any lock is followed:
+// it finds what functions return and store, and what each slot is bound to.
+package values
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// A Package is the functions of the package under analysis.
+type Package struct {
+	World *summary.World
+	Unit  *summary.Unit
+	Funcs []*Func // in source order, each followed by its literals
+
+	ssa       *ssa.Package
+	files     []*ast.File
+	byID      map[summary.FuncID]*Func
+	steps     map[fieldKey]ident.Step
+	syntax    map[token.Pos]ast.Node
+	variables map[token.Pos]string
+	methods   map[string][]ident.TypeID // the types that have a method of each name
+	traits    traits
+	bound     map[bindingKey]bool
+}
+
+type fieldKey struct {
+	of    types.Type
+	index int
+}
+
+// A Func is one function, with what is known of its values.
+type Func struct {
+	SSA *ssa.Function
+	ID  summary.FuncID
+
+	pkg     *Package
+	memo    map[ssa.Value]summary.Value
+	locals  []ssa.Value
+	index   map[ssa.Value]ident.Path
+	sites   map[token.Pos]*summary.Site
+	escapes map[ssa.Value][]ssa.Instruction
+	flow    *summary.Flow
+	flowing bool
+}
+
+// Analyze fills the last unit of world with the types, flows, bindings and
+// traits of pkg.
+func Analyze(world *summary.World, pkg *ssa.Package, funcs []*ssa.Function, files []*ast.File) *Package {
+	p := &Package{
+		World: world, Unit: world.Units[len(world.Units)-1], ssa: pkg, files: files,
+		byID: map[summary.FuncID]*Func{}, steps: map[fieldKey]ident.Step{}, bound: map[bindingKey]bool{},
+	}
+	for _, fn := range funcs {
+		p.add(fn)
+	}
+	p.describeTypes()
+	for _, f := range p.Funcs {
+		if flow := f.Flow(); flow != nil {
+			p.Unit.Flows[f.ID] = flow
+		}
+	}
+	p.traits.conclude(p.Unit)
+	world.Index()
+	for _, f := range p.Funcs {
+		clear(f.memo) // made before back-pointers were known
+	}
+	return p
+}
+
+func (p *Package) add(fn *ssa.Function) {
+	if len(fn.Blocks) == 0 {
+		return
+	}
+	f := &Func{SSA: fn, ID: IDOf(fn), pkg: p, memo: map[ssa.Value]summary.Value{}, index: map[ssa.Value]ident.Path{}}
+	p.Funcs = append(p.Funcs, f)
+	p.byID[f.ID] = f
+	for _, literal := range fn.AnonFuncs {
+		p.add(literal)
+	}
+}
+
+// Func returns the function with that ID, if it is in the package.
+func (p *Package) Func(id summary.FuncID) *Func { return p.byID[id] }
+
+// IDOf names a function. An instance or wrapper has the name of the function
+// that it stands for.
+func IDOf(fn *ssa.Function) summary.FuncID {
+	if fn.Parent() != nil {
+		return summary.FuncID{Type: IDOf(fn.Parent()).Type, Name: fn.Name()}
+	}
+	obj, _ := fn.Object().(*types.Func)
+	switch {
+	case obj == nil && fn.Pkg == nil, obj != nil && obj.Pkg() == nil:
+		return summary.FuncID{Name: fn.Name()}
+	case obj == nil || obj.Name() == "init" && obj.Signature().Recv() == nil:
+		return summary.FuncID{Type: ident.TypeID{Pkg: fn.Pkg.Pkg.Path()}, Name: fn.Name()}
+	case obj.Signature().Recv() != nil:
+		return summary.FuncID{Type: ident.TypeOf(obj.Signature().Recv().Type()), Name: obj.Name()}
+	}
+	return summary.FuncID{Type: ident.TypeID{Pkg: obj.Pkg().Path()}, Name: obj.Name()}
+}
+
+func (f *Func) outermost() *ssa.Function {
+	fn := f.SSA
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	return fn
+}
+
+// Name returns the name of the declared function that f is or lies within.
+func (f *Func) Name() string {
+	name, _, _ := strings.Cut(f.outermost().Name(), "#")
+	if f.ID.Type.Name != "" {
+		return f.ID.Type.Name + "." + name
+	}
+	return name
+}
+
+// Exported reports whether other packages can call f by name.
+func (f *Func) Exported() bool { return f.SSA.Parent() == nil && token.IsExported(f.ID.Name) }
+
+// Param returns the captured variable or parameter that a Param root stands for.
+func (f *Func) Param(index int) ssa.Value {
+	if captured := len(f.SSA.FreeVars); index >= captured {
+		return f.SSA.Params[index-captured]
+	}
+	return f.SSA.FreeVars[index]
+}
+
+// Definition returns the value that a Local root of f stands for, or nil.
+func (f *Func) Definition(root ident.Root) ssa.Value {
+	if root.Kind != ident.Local || root.Index < 0 {
+		return nil
+	}
+	return f.locals[root.Index]
+}
+
+func (p *Package) step(of types.Type, index int) (ident.Step, bool) {
+	key := fieldKey{of, index}
+	if step, ok := p.steps[key]; ok {
+		return step, true
+	}
+	field, ok := ident.FieldOf(of, index)
+	if !ok {
+		return ident.Step{}, false
+	}
+	p.steps[key] = ident.FieldStep(ident.Down, field)
+	return p.steps[key], true
+}
+
+func (p *Package) flow(id summary.FuncID) *summary.Flow {
+	if flow := p.World.Flow(id); flow != nil {
+		return flow
+	}
+	if f := p.byID[id]; f != nil {
+		return f.Flow()
+	}
+	return nil
+}
