@@ -27,7 +27,7 @@ const (
 )
 
 func newEpoch(origin time.Time, taken uint64) *epoch {
-	return &epoch{origin: origin, wall: origin == origin.Round(0), before: taken}
+	return &epoch{origin: origin, wall: origin == origin.Round(0), before: taken} //nolint:staticcheck // Equal ignores the reading
 }
 
 func (e *epoch) unpack(state uint64) (full time.Duration, taken uint64) {
