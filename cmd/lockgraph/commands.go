@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/lockgraph/lockgraph/cmd/internal/check"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/explain"
 	"github.com/lockgraph/lockgraph/cmd/internal/gocmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/order"
