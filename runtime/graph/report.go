@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -71,6 +72,20 @@ func (r *Report) describe(lookup func(LockID) Lock) {
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
 		r.Locks = append(r.Locks, lookup(id))
+	}
+	numberSpellings(r.Locks)
+}
+
+// numberSpellings tells apart locks that are spelled alike: s.mu, s.mu#2.
+func numberSpellings(locks []Lock) {
+	count := map[string]int{}
+	for i, l := range locks {
+		if l.Spelling == "" || l.String() != l.Spelling {
+			continue
+		}
+		if count[l.Spelling]++; count[l.Spelling] > 1 {
+			locks[i].Spelling += "#" + strconv.Itoa(count[l.Spelling])
+		}
 	}
 }
 

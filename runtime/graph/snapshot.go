@@ -79,8 +79,7 @@ const (
 type Lock struct {
 	ID   LockID   `json:"id"`
 	Kind LockKind `json:"kind,omitempty"`
-	// Name is what the program calls it. In a report it may also be how the
-	// source spells it.
+	// Name is what the program calls it.
 	Name string `json:"name,omitempty"`
 	// Class is its declaration, where known: "bank.Account.mu".
 	Class string `json:"class,omitempty"`

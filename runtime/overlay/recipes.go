@@ -95,22 +95,25 @@ func patchExit(p *patch) {
 
 func patchTesting(p *patch) {
 	p.function("", "runningList")
-	if run := p.method("*M", "Run"); run != nil {
-		p.failWithReports(run)
-	}
+	p.afterAssigning(p.method("*M", "Run"), token.DEFINE, "anyFailed", "anyFailed = LockgraphFailed() || anyFailed")
+	p.afterAssigning(p.function("", "tRunner"), token.ASSIGN, "didPanic", "LockgraphPanicked()")
 	if alarm := p.method("*M", "startAlarm"); alarm != nil {
 		p.explainTimeout(alarm)
 	}
 }
 
-func (p *patch) failWithReports(run *ast.FuncDecl) {
-	for s := range nodes[*ast.AssignStmt](run) {
-		if s.Tok == token.DEFINE && types.ExprString(s.Lhs[0]) == "anyFailed" {
-			p.insert(s.End(), "; anyFailed = LockgraphFailed() || anyFailed")
+// afterAssigning adds a statement after a function's first such assignment to a variable.
+func (p *patch) afterAssigning(f *ast.FuncDecl, tok token.Token, variable, statement string) {
+	if f == nil {
+		return
+	}
+	for s := range nodes[*ast.AssignStmt](f) {
+		if s.Tok == tok && types.ExprString(s.Lhs[0]) == variable {
+			p.insert(s.End(), "; "+statement)
 			return
 		}
 	}
-	p.fail("(*M).Run has no anyFailed")
+	p.fail("%s has no %s", f.Name.Name, variable)
 }
 
 func (p *patch) explainTimeout(alarm *ast.FuncDecl) {

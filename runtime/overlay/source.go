@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"bytes"
 	"embed"
 	"io/fs"
 	"path"
@@ -17,6 +16,10 @@ const (
 	runtimePath = "github.com/lockgraph/lockgraph/runtime"
 	hostPath    = "debug/lockgraph"
 )
+
+// relocate fits a file to its place there. The tag that compiles tracking out of
+// package lock must not switch off the overlay's own tracker.
+var relocate = strings.NewReplacer(runtimePath, hostPath, "//go:build !lockgraph_off", "", "//go:build lockgraph_off", "//go:build ignore")
 
 // goroot holds the files that compile only as part of the standard library.
 //
@@ -44,7 +47,7 @@ func addedFiles() (map[string][]byte, error) {
 				return err
 			}
 			src, err := fs.ReadFile(tree.fs, name)
-			files[path.Join(tree.to, strings.TrimPrefix(name, tree.from+"/"))] = bytes.ReplaceAll(src, []byte(runtimePath), []byte(hostPath))
+			files[path.Join(tree.to, strings.TrimPrefix(name, tree.from+"/"))] = []byte(relocate.Replace(string(src)))
 			return err
 		})
 		if err != nil {

@@ -48,7 +48,8 @@ func TestHazards(t *testing.T) {
 		{"DeadlockInBubble", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: `, `has lasted 1s`}},
 		{"DeadlockLeftBehind", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: .* write gate`}},
 		{"OnceAgain", "LOCKGRAPH=deadlock=1ms", 1, []string{`^lockgraph: deadlock: .* waits for setup, `, `!at \S*sync/once\.go`}},
-		{"SlowHandOff", "LOCKGRAPH=deadlock=1m", 0, []string{`!FAIL`}},
+		{"SlowHandOff", "LOCKGRAPH=deadlock=1m", 0, []string{`!lockgraph`}},
+		{"DeadlockThenPanic", "LOCKGRAPH=deadlock=1m", 2, []string{`(?s)lockgraph: deadlock: .* write gate.*panic: out of patience`}},
 		{"SlowHolder", "LOCKGRAPH=stall=10ms", 0, []string{`^lockgraph: stall: .* oven`}},
 		{"CleanBackOff", "LOCKGRAPH=deadlock=soon", 0, []string{`ignoring "deadlock=soon"`}},
 	} {
@@ -57,6 +58,15 @@ func TestHazards(t *testing.T) {
 			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^Test"+c.test+"$").want(c.status, c.want...)
 		})
 	}
+	t.Run("saved graph", func(t *testing.T) {
+		t.Parallel()
+		dir := t.TempDir()
+		inShop(t).with("LOCKGRAPH=graphdir="+dir).run(binary, "-test.run=TestCleanStatementInTransaction|TestCleanBackOff").want(0)
+		s := readGraphs(t, dir)[0]
+		if cycles, _ := s.Cycles(); len(cycles) > 0 || !hasEdge(s, "p.outer", "p.inner") {
+			t.Errorf("want the test's own edge and none of the library's cycles, got %v in %v", cycles, s.Locks)
+		}
+	})
 	t.Run("timeout", func(t *testing.T) {
 		t.Parallel()
 		inShop(t).run(binary, "-test.timeout=2s", "-test.run=TestStuckOnChannel").want(2,
@@ -66,7 +76,7 @@ func TestHazards(t *testing.T) {
 
 func TestJSON(t *testing.T) {
 	t.Parallel()
-	got := inShop(t).lockgraph("test", "-json", "-count=2", "-tags", "extra", "./stock", "-run", "Balanced").want(1)
+	got := inShop(t).lockgraph("test", "-json", "-count=2", "-tags", "lockgraph_off", "./stock", "-run", "Balanced").want(1)
 	var output, last string
 	for line := range strings.Lines(got.output) {
 		var event struct{ Action, Package, Output string }
@@ -131,7 +141,7 @@ func readGraphs(t *testing.T, dir string) []graph.Snapshot {
 func hasEdge(s graph.Snapshot, from, to string) bool {
 	locks := graph.Index(s.Locks)
 	return slices.ContainsFunc(s.Edges, func(e graph.Edge) bool {
-		return strings.HasPrefix(locks.Get(e.From).Name, from+" (") && strings.HasPrefix(locks.Get(e.To).Name, to+" (")
+		return locks.Get(e.From).Spelling == from && locks.Get(e.To).Spelling == to
 	})
 }
 
@@ -219,7 +229,18 @@ func TestOneGraphWithPackageLock(t *testing.T) {
 	p.write("go.sum", root.read("go.sum"))
 	p.write("go.mod", p.read("go.mod")+"\nrequire "+module+" v0.0.0\n\nreplace "+module+" => ../lockgraph\n")
 	p.write("stock/stock.go", strings.NewReplacer(`"sync"`, `"`+module+`/runtime/lock"`, "sync.Mutex", "lock.Mutex").Replace(p.read("stock/stock.go")))
-	p.lockgraph("test", "-mod=mod", "./stock", "./ordered").want(1, stockCycle, `^ok\s+example.com/shop/ordered`).once("lockgraph: cycle")
+	p.write("stock/look_test.go", `package stock
+
+import "fmt"
+import "testing"
+import "`+module+`/runtime/lock"
+
+func TestLook(*testing.T) {
+	s := new(Shelf)
+	s.Sell(1)
+	fmt.Println("snapshot:", lock.Snapshot().Locks)
+}`)
+	p.lockgraph("test", "-mod=mod", "./stock", "./ordered").want(1, stockCycle, `^snapshot: .*l\.mu`, `^ok\s+example.com/shop/ordered`).once("lockgraph: cycle")
 }
 
 // CI names each further toolchain that it has let the go command download.

@@ -45,7 +45,9 @@ type Agent struct {
 	suppressions suppress.List
 	// patience is how long a deadlock may last before it fails a test; zero means for ever.
 	patience time.Duration
-	graphs   graphWriter
+	// abrupt says that the tracker itself ends the process at a deadlock's report.
+	abrupt bool
+	graphs graphWriter
 
 	mu sync.Mutex
 	// faults holds the cycles and rereads, of which the first told have been given as a cause of failure.
@@ -77,7 +79,7 @@ func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agen
 // Start puts t under package sync, with order learning on.
 func (a *Agent) Start(t *seam.Tracker) {
 	a.tracker = t
-	t.Start(a.test || a.graphs.dir != "", a.test, a.review)
+	t.Start(a.test || a.graphs.dir != "", a.test, seam.Agent{Review: a.review, Spell: a.speller.at, Standard: a.std.has})
 	a.startGraphs()
 }
 
@@ -88,13 +90,14 @@ func (a *Agent) review(data []byte) []byte {
 	if json.Unmarshal(data, &r) != nil {
 		return data
 	}
-	if a.std.owns(r) || a.suppressions.Matches(r) {
+	if a.suppressions.Matches(r) {
 		return nil
 	}
 	a.speller.nameReport(&r)
+	if r.Withdrawn {
+		r.Notes = append(r.Notes, "for a lock of package sync, add to .lockgraph-suppress: "+suppress.Rule(r))
+	}
 	if a.test {
-		// The reason for a failure must not be throttled, or go only to a logger.
-		a.print(r)
 		a.judge(r)
 	}
 	a.graphs.reports.Add(1)
@@ -112,6 +115,7 @@ func (a *Agent) Exiting(code int) int {
 	if code == 0 && a.Failed() {
 		code = 1
 	}
+	a.Dying()
 	a.tracker.Flush()
 	a.saveGraph()
 	return code
@@ -125,10 +129,10 @@ func (a *Agent) Returning() {
 	}
 }
 
-// snapshot returns the tracker's state, with no names yet.
-func (a *Agent) snapshot(order bool) graph.Snapshot {
+// waits returns the tracker's wait-for graph.
+func (a *Agent) waits() graph.Snapshot {
 	var s graph.Snapshot
-	if err := json.Unmarshal(a.tracker.Snapshot(order), &s); err != nil {
+	if err := json.Unmarshal(a.tracker.Snapshot(false), &s); err != nil {
 		a.warn("cannot read the tracker's snapshot: %v", err)
 	}
 	return s

@@ -45,7 +45,7 @@ func start(c Config, settings string) *process {
 	c.Names = bank
 	p.Agent = newAgent(c, settings, p, func(int) { p.set(&p.exitedAt, time.Now()) })
 	p.Start(&seam.Tracker{
-		Start:    func(bool, bool, seam.Review) {},
+		Start:    func(bool, bool, seam.Agent) {},
 		Flush:    func() {},
 		Shape:    func() uint64 { return 0 },
 		Snapshot: func(bool) []byte { data, _ := p.state().MarshalJSON(); return data },
@@ -133,13 +133,15 @@ func TestOnlyADeadlockThatLastsFails(t *testing.T) {
 		config         Config
 		settings       string
 		lasts, failsAt time.Duration
+		printed        int
 	}{
-		"by default":   {Config{Test: true}, "", time.Minute, 3 * time.Second},
-		"as set":       {Config{Test: true}, "stall=1s, deadlock=10s", time.Minute, 10 * time.Second},
-		"a hand-off":   {Config{Test: true}, "", 2 * time.Second, 0},
-		"switched off": {Config{Test: true}, "deadlock=0", time.Minute, 0},
-		"suppressed":   {Config{Test: true, Suppressions: "deadlock bank.go"}, "", time.Minute, 0},
-		"in a program": {Config{}, "", time.Minute, 0},
+		"by default":   {Config{Test: true}, "", time.Minute, 3 * time.Second, 1},
+		"as set":       {Config{Test: true}, "stall=1s, deadlock=10s", time.Minute, 10 * time.Second, 1},
+		"a hand-off":   {Config{Test: true}, "", 2 * time.Second, 0, 0},
+		"switched off": {Config{Test: true}, "deadlock=0", time.Minute, 0, 1},
+		"with panic":   {Config{Test: true}, "panic=1", time.Second, 0, 1},
+		"suppressed":   {Config{Test: true, Suppressions: "deadlock bank.go"}, "", time.Minute, 0, 0},
+		"in a program": {Config{}, "", time.Minute, 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -152,8 +154,8 @@ func TestOnlyADeadlockThatLastsFails(t *testing.T) {
 				if got := max(p.exitedAt.Sub(begin), 0); got != c.failsAt {
 					t.Errorf("failed after %v, want %v", got, c.failsAt)
 				}
-				if n := strings.Count(p.output.String(), "lockgraph: deadlock:"); n > 1 {
-					t.Errorf("the report was printed %d times", n)
+				if n := strings.Count(p.output.String(), "lockgraph: deadlock:"); n != c.printed {
+					t.Errorf("the report was printed %d times, want %d", n, c.printed)
 				}
 			})
 		})
@@ -167,6 +169,17 @@ func TestFailedWaitsForADeadlockNotYetReported(t *testing.T) {
 		p.Failed()
 		if p.exitedAt.IsZero() || !strings.Contains(p.output.String(), "lockgraph: deadlock: goroutine 7 waits for from.mu") {
 			t.Errorf("exited at %v, having printed:\n%s", p.exitedAt, &p.output)
+		}
+	})
+}
+
+func TestAnEarlyExitTellsOfADeadlockKeptBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := start(Config{Test: true}, "")
+		p.deadlock()
+		time.Sleep(time.Second)
+		if code := p.Exiting(5); code != 5 || !strings.Contains(p.output.String(), "lockgraph: deadlock: goroutine 7") {
+			t.Errorf("status %d, having printed:\n%s", code, &p.output)
 		}
 	})
 }

@@ -61,17 +61,11 @@ func (a *Agent) saveGraph() {
 
 // writeGraph replaces the file whole, so that a reader never sees half of it.
 func (a *Agent) writeGraph(path string) error {
-	s := a.snapshot(true)
-	a.speller.nameSnapshot(&s, placed)
-	data, err := s.MarshalJSON()
-	if err != nil {
-		return err
-	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	if err := os.WriteFile(draft, append(data, '\n'), 0o666); err != nil {
+	if err := os.WriteFile(draft, append(a.tracker.Snapshot(true), '\n'), 0o666); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

@@ -1,10 +1,8 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -20,13 +18,13 @@ type speller struct {
 	files sync.Map
 }
 
-// at returns how the lock that is taken at a frame is spelled there, or "".
-func (s *speller) at(f graph.Frame) string {
-	names, ok := s.files.Load(f.File)
+// at returns how the lock that a line takes is spelled there, or "".
+func (s *speller) at(file string, line int) string {
+	names, ok := s.files.Load(file)
 	if !ok {
-		names, _ = s.files.LoadOrStore(f.File, s.read(f.File))
+		names, _ = s.files.LoadOrStore(file, s.read(file))
 	}
-	return names.(map[int]string)[f.Line]
+	return names.(map[int]string)[line]
 }
 
 func (s *speller) read(file string) map[int]string {
@@ -43,9 +41,9 @@ type site struct {
 	at   graph.Frame
 }
 
-func sitesOf(goroutines []graph.Goroutine, edges []graph.Edge) []site {
+func sitesOf(r *graph.Report) []site {
 	var sites []site
-	for _, g := range goroutines {
+	for _, g := range slices.Concat(r.Waiters, r.Holders) {
 		for _, h := range g.Holds {
 			sites = append(sites, site{h.Lock, h.Stack.Site()})
 		}
@@ -53,8 +51,11 @@ func sitesOf(goroutines []graph.Goroutine, edges []graph.Edge) []site {
 			sites = append(sites, site{g.Wait.Lock, g.Wait.Stack.Site()})
 		}
 	}
-	for _, e := range edges {
+	for _, e := range r.Edges {
 		sites = append(sites, site{e.From, e.FromStack.Site()}, site{e.To, e.ToStack.Site()})
+	}
+	for _, w := range r.Writers {
+		sites = append(sites, site{w.Lock, w.Stack.Site()})
 	}
 	return sites
 }
@@ -63,41 +64,16 @@ func sitesOf(goroutines []graph.Goroutine, edges []graph.Edge) []site {
 func (s *speller) spellings(sites []site) map[graph.LockID][]string {
 	spellings := map[graph.LockID][]string{}
 	for _, site := range sites {
-		if name := s.at(site.at); name != "" && !slices.Contains(spellings[site.lock], name) {
+		if name := s.at(site.at.File, site.at.Line); name != "" && !slices.Contains(spellings[site.lock], name) {
 			spellings[site.lock] = append(spellings[site.lock], name)
 		}
 	}
 	return spellings
 }
 
-// nameSnapshot names each lock that the program has not, after the first site
-// that spells it. Names may repeat.
-func (s *speller) nameSnapshot(snapshot *graph.Snapshot, format func(spelling string, at graph.Frame) string) {
-	names := map[graph.LockID]string{}
-	for _, site := range sitesOf(snapshot.Goroutines, snapshot.Edges) {
-		if spelling := s.at(site.at); spelling != "" && names[site.lock] == "" {
-			names[site.lock] = format(spelling, site.at)
-		}
-	}
-	for i, l := range snapshot.Locks {
-		snapshot.Locks[i].Name = cmp.Or(l.Name, names[l.ID])
-	}
-}
-
-func plain(spelling string, _ graph.Frame) string { return spelling }
-
-// placed is for saved graphs. When those are joined, equal names are one lock,
-// and much code spells its own lock "s.mu".
-func placed(spelling string, at graph.Frame) string {
-	return fmt.Sprintf("%s (%s/%s)", spelling, path.Base(path.Dir(at.File)), at.Short())
-}
-
-// nameReport names the locks that the program has not, no two alike.
+// nameReport spells the locks that the program has not named, no two alike.
 func (s *speller) nameReport(r *graph.Report) {
-	sites := sitesOf(slices.Concat(r.Waiters, r.Holders), r.Edges)
-	for _, w := range r.Writers {
-		sites = append(sites, site{w.Lock, w.Stack.Site()})
-	}
+	sites := sitesOf(r)
 	spellings := s.spellings(sites)
 	names := map[graph.LockID]string{}
 	owners := map[string]graph.LockID{}
@@ -113,7 +89,9 @@ func (s *speller) nameReport(r *graph.Report) {
 		}
 	}
 	for i, l := range r.Locks {
-		r.Locks[i].Name = names[l.ID]
+		if l.Name == "" {
+			r.Locks[i].Spelling = names[l.ID]
+		}
 	}
 	s.noteAliases(r, sites, names, owners)
 }
@@ -137,7 +115,7 @@ func (s *speller) noteAliases(r *graph.Report, sites []site, names map[graph.Loc
 	const maxNotes = 4
 	var notes []string
 	for _, site := range sites {
-		name, here := names[site.lock], s.at(site.at)
+		name, here := names[site.lock], s.at(site.at.File, site.at.Line)
 		if owner, taken := owners[here]; !taken || owner == site.lock || strings.HasPrefix(name, here+"#") {
 			continue
 		}

@@ -31,6 +31,8 @@ func (a *Agent) set(key, value string) (err error) {
 			return errors.New("want a duration such as 3s, or 0 for never")
 		}
 		a.patience = d
+	case key == "panic" || key == "exit":
+		a.abrupt = a.abrupt || value != "0"
 	case key == "graphdir" && value != "":
 		// The program may change its directory later.
 		a.graphs.dir, err = filepath.Abs(value)

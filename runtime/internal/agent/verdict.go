@@ -43,7 +43,8 @@ func (a *Agent) print(r graph.Report) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if r.Kind == graph.Deadlock && len(r.Waiters) > 0 {
-		if a.printed[ringOf(r)] && !r.Withdrawn {
+		// Only what has been printed needs withdrawing.
+		if a.printed[ringOf(r)] != r.Withdrawn {
 			return
 		}
 		a.printed[ringOf(r)] = !r.Withdrawn
@@ -51,7 +52,19 @@ func (a *Agent) print(r graph.Report) {
 	fmt.Fprintln(a.stderr, r)
 }
 
+// mayBeHandOff reports whether r is a deadlock that another goroutine's Unlock
+// could yet end. A pool's permits are tracked to their real holders.
+func mayBeHandOff(r graph.Report) bool {
+	return r.Kind == graph.Deadlock && !r.Withdrawn && !slices.ContainsFunc(r.Locks, func(l graph.Lock) bool { return l.Kind == graph.Pool })
+}
+
+// judge acts on a report in a test. It prints it here because the reason for a
+// failure must not be throttled, or go only to a logger. What may be a hand-off
+// is kept back until it fails the test, or the process ends for another cause.
 func (a *Agent) judge(r graph.Report) {
+	if !mayBeHandOff(r) || a.patience == 0 || a.abrupt {
+		a.print(r)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
@@ -85,22 +98,39 @@ func (a *Agent) checkDeadlocks() (standing bool) {
 	if a.patience == 0 {
 		return false
 	}
-	for _, r := range a.snapshot(false).Deadlocks() {
-		if a.speller.nameReport(&r); a.suppressions.Matches(r) {
-			continue
-		}
-		if age(r) >= a.patience {
-			a.abort(r)
-			return false
-		}
-		standing = true
+	deadlocks := a.deadlocks()
+	if i := slices.IndexFunc(deadlocks, func(r graph.Report) bool { return age(r) >= a.patience }); i >= 0 {
+		a.abort(deadlocks[i])
+		return false
 	}
-	return standing
+	return len(deadlocks) > 0
+}
+
+// deadlocks returns those that stand now, however young, and are not suppressed.
+func (a *Agent) deadlocks() []graph.Report {
+	deadlocks := slices.DeleteFunc(a.waits().Deadlocks(), a.suppressions.Matches)
+	for i := range deadlocks {
+		a.speller.nameReport(&deadlocks[i])
+	}
+	return deadlocks
+}
+
+// Dying prints the deadlocks that a test was still waiting to judge.
+func (a *Agent) Dying() {
+	if a.tracker == nil || !a.test {
+		return
+	}
+	for _, r := range a.deadlocks() {
+		if age(r) >= graph.Settle {
+			a.print(r)
+		}
+	}
 }
 
 func (a *Agent) abort(r graph.Report) {
 	a.aborted.Do(func() {
 		a.print(r)
+		a.Dying()
 		a.tellFaults()
 		lines := []string{fmt.Sprintf("FAIL: a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience)}
 		for _, test := range a.running() {
@@ -155,10 +185,9 @@ func (a *Agent) TimedOut() {
 	if a.tracker == nil {
 		return
 	}
-	s := a.snapshot(false)
+	s := a.waits()
 	// The earlier reports have been printed, and by now every wait is a stall.
 	s.Reports, s.StallAfter = nil, time.Nanosecond
-	a.speller.nameSnapshot(&s, plain)
 	var text strings.Builder
 	_ = s.WriteText(&text)
 	a.warn("who holds and who waits, at the timeout\n%s", &text)

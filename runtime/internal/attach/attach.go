@@ -34,7 +34,7 @@ func tracker() *seam.Tracker {
 	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Shape: track.Shape}
 }
 
-func start(forceOrder, quiet bool, review seam.Review) {
+func start(forceOrder, quiet bool, agent seam.Agent) {
 	if forceOrder {
 		track.ForceOrder()
 	} else if !strings.Contains(","+strings.ReplaceAll(os.Getenv("LOCKGRAPH"), " ", ""), ",order=") {
@@ -43,7 +43,12 @@ func start(forceOrder, quiet bool, review seam.Review) {
 	if quiet {
 		silence()
 	}
-	track.Intercept(func(r *graph.Report) bool { return consult(review, r) })
+	std := stdlib(agent.Standard)
+	track.Intercept(func(r *graph.Report) bool { return !std.owns(r) && consult(agent.Review, r) })
+	track.Annotate(func(s *graph.Snapshot) {
+		std.prune(s)
+		spellLocks(s, agent.Spell)
+	})
 	install()
 }
 
@@ -65,10 +70,10 @@ func consult(review seam.Review, r *graph.Report) (keep bool) {
 	// An agent of another release may have dropped fields, so take only its edits.
 	var reviewed graph.Report
 	if json.Unmarshal(data, &reviewed) == nil {
-		named := graph.Index(reviewed.Locks)
+		spelled := graph.Index(reviewed.Locks)
 		r.Locks, r.Notes = slices.Clone(r.Locks), reviewed.Notes
 		for i, l := range r.Locks {
-			r.Locks[i].Name = named.Get(l.ID).Name
+			r.Locks[i].Spelling = spelled.Get(l.ID).Spelling
 		}
 	}
 	return true

@@ -43,7 +43,7 @@ type Tracker struct {
 	// Start installs the hooks, and turns order learning on: for good if that
 	// is forced, and otherwise unless LOCKGRAPH says not to. If quiet,
 	// the tracker leaves it to the agent to print reports.
-	Start func(forceOrder, quiet bool, review Review)
+	Start func(forceOrder, quiet bool, agent Agent)
 	// Flush returns once every cycle and reread found so far has been reviewed.
 	Flush func()
 	// Snapshot returns a graph.Snapshot in JSON, with the order graph or without.
@@ -52,8 +52,17 @@ type Tracker struct {
 	Shape func() uint64
 }
 
+// An Agent is what the tracker can ask of the agent.
+type Agent struct {
+	Review Review
+	// Spell returns how the source spells the lock that a line takes, or "".
+	Spell func(file string, line int) string
+	// Standard reports whether a stack's file is the standard library's.
+	Standard func(file string) bool
+}
+
 // A Review sees each graph.Report, in JSON, before the program's reporter does.
-// It returns nil to drop the report, or else the report with its locks named
+// It returns nil to drop the report, or else the report with its locks spelled
 // and perhaps with more notes.
 type Review func(report []byte) (edited []byte)
 

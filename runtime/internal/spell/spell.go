@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 )
@@ -42,8 +41,8 @@ func Locks(src []byte) map[int]string {
 				continue
 			}
 			// The compiler gives a call the line of its parenthesis.
-			line := fset.PositionFor(call.Lparen, false).Line
-			if name := types.ExprString(bare(method.X)) + taker.suffix; !slices.Contains(found[line], name) {
+			line, x := fset.PositionFor(call.Lparen, false).Line, bare(method.X)
+			if name := text(src[fset.Position(x.Pos()).Offset:fset.Position(x.End()).Offset]) + taker.suffix; !slices.Contains(found[line], name) {
 				found[line] = append(found[line], name)
 			}
 		}
@@ -52,6 +51,20 @@ func Locks(src []byte) map[int]string {
 		}
 	}
 	return names
+}
+
+// maxLength bounds a spelling, in characters.
+const maxLength = 60
+
+// text returns an expression's source on one line. Printing its syntax instead
+// would link package go/types or go/printer into every binary.
+func text(expr []byte) string {
+	line := strings.Join(strings.Fields(string(expr)), " ")
+	runes := []rune(strings.NewReplacer(". ", ".", "( ", "(", ", )", ")").Replace(line))
+	if len(runes) > maxLength {
+		return string(runes[:maxLength/2]) + "…" + string(runes[len(runes)-maxLength/2:])
+	}
+	return string(runes)
 }
 
 // mayTake spares most files of a program the cost of parsing.

@@ -54,6 +54,26 @@ func TestLocks(t *testing.T) {
 	}
 }
 
+// The source that a binary finds may be half saved.
+func TestSourceWithAnyPartMissing(t *testing.T) {
+	for from := range len(source) {
+		for _, to := range []int{from + 1, from + 2, from + 7, len(source)} {
+			for _, name := range Locks([]byte(source[:from] + source[min(to, len(source)):])) {
+				if strings.Contains(name, "\n") {
+					t.Errorf("without bytes %d to %d, a lock is spelled %q", from, to, name)
+				}
+			}
+		}
+	}
+}
+
+func TestLongSpellingIsCut(t *testing.T) {
+	got := Locks([]byte("package p; func f() { a" + strings.Repeat("é", 500) + ".mu.Lock() }"))[1]
+	if len([]rune(got)) != maxLength+1 || !strings.HasSuffix(got, "é.mu") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTable(t *testing.T) {
 	table := NewTable("m/p.go", []byte(source)) + NewTable("p.go", []byte("package p\nfunc f() { mu.Lock() }"))
 	if got, want := table.Locks("m@v1.2.3/p.go"), Locks([]byte(source)); !maps.Equal(got, want) {

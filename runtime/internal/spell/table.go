@@ -23,7 +23,7 @@ func NewTable(file string, src []byte) Table {
 	var b strings.Builder
 	b.WriteString(heading(file))
 	for _, line := range slices.Sorted(maps.Keys(names)) {
-		fmt.Fprintf(&b, "\t%d %s\n", line, strings.ReplaceAll(names[line], "\n", " "))
+		fmt.Fprintf(&b, "\t%d %s\n", line, names[line])
 	}
 	return Table(b.String())
 }

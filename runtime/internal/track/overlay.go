@@ -1,13 +1,29 @@
 package track
 
-import "github.com/lockgraph/lockgraph/runtime/graph"
+import (
+	"sync/atomic"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+)
+
+var annotator atomic.Pointer[func(*graph.Snapshot)]
+
+// Annotate has edit see every later snapshot before its taker does.
+func Annotate(edit func(*graph.Snapshot)) { annotator.Store(&edit) }
+
+func annotated(s graph.Snapshot) graph.Snapshot {
+	if edit := annotator.Load(); edit != nil {
+		(*edit)(&s)
+	}
+	return s
+}
 
 // Waits returns the wait-for graph alone. Unlike [Snapshot], its cost does not
 // grow with the order graph.
 func Waits() graph.Snapshot {
 	p := pictureOf(sampleAll())
 	p.addPools()
-	return p.Snapshot
+	return annotated(p.Snapshot)
 }
 
 // Shape returns a number that changes as the order graph does.

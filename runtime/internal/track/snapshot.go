@@ -26,7 +26,7 @@ func Snapshot() graph.Snapshot {
 		s.Notes = append(s.Notes, "tracking is compiled out by the build tag lockgraph_off")
 	}
 	slices.SortFunc(s.Locks, func(a, b graph.Lock) int { return cmp.Compare(a.ID, b.ID) })
-	return s
+	return annotated(s)
 }
 
 // A picture is a snapshot, with the samples that it was made from.

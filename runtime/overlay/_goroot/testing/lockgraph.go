@@ -6,6 +6,8 @@ var (
 	LockgraphFailed = func() bool { return false }
 	// LockgraphTimedOut is called before the panic of a timeout.
 	LockgraphTimedOut = func() {}
+	// LockgraphPanicked is called before a test's panic ends the process.
+	LockgraphPanicked = func() {}
 )
 
 // LockgraphRunning lists the tests that are running.

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 func TestCycle(t *testing.T) { invert() }
@@ -80,6 +81,12 @@ func TestDeadlockLeftBehind(t *testing.T) {
 	for gate.TryRLock() {
 		gate.RUnlock()
 	}
+}
+
+func TestDeadlockThenPanic(t *testing.T) {
+	TestDeadlockLeftBehind(t)
+	time.Sleep(time.Second)
+	panic("out of patience")
 }
 
 func TestStuckOnChannel(t *testing.T) {

@@ -19,5 +19,6 @@ func init() {
 		return lockgraph.Agent.Failed()
 	}
 	testing.LockgraphTimedOut = lockgraph.Agent.TimedOut
+	testing.LockgraphPanicked = lockgraph.Agent.Dying
 	lockgraph.Agent.SetRunningTests(testing.LockgraphRunning)
 }
