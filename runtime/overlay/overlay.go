@@ -58,13 +58,18 @@ func Write(dir string, c Config) (replace map[string]string, err error) {
 		files[path] = []byte("package main\n\nimport _ " + strconv.Quote(hostPath) + "\n")
 	}
 	replace = map[string]string{}
-	for i, path := range slices.Sorted(maps.Keys(files)) {
+	dirs := map[string]string{}
+	for path, src := range files {
 		// The cover tool puts a file's base name in the profile, so that is kept.
-		replace[path] = filepath.Join(dir, strconv.Itoa(i), filepath.Base(path))
-		if err := os.Mkdir(filepath.Dir(replace[path]), 0o777); err != nil {
-			return nil, err
+		from, name := filepath.Split(path)
+		if dirs[from] == "" {
+			dirs[from] = filepath.Join(dir, strconv.Itoa(len(dirs)))
+			if err := os.Mkdir(dirs[from], 0o777); err != nil {
+				return nil, err
+			}
 		}
-		if err := os.WriteFile(replace[path], files[path], 0o666); err != nil {
+		replace[path] = filepath.Join(dirs[from], name)
+		if err := os.WriteFile(replace[path], src, 0o666); err != nil {
 			return nil, err
 		}
 	}

@@ -77,8 +77,8 @@ func (p *patch) method(recv, name string) *ast.FuncDecl {
 }
 
 func (p *patch) function(recv, name string) *ast.FuncDecl {
-	for f := range nodes[*ast.FuncDecl](p.file) {
-		if f.Name.Name == name && receiver(f) == recv {
+	for _, decl := range p.file.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == name && receiver(f) == recv {
 			return f
 		}
 	}
