@@ -19,6 +19,7 @@ var recipes = []struct {
 	{"reflect/type.go", patchReflectType},
 	{"reflect/value.go", patchReflectValue},
 	{"syscall/syscall.go", patchExit},
+	{"testing/benchmark.go", patchBenchmark},
 	{"testing/testing.go", patchTesting},
 }
 
@@ -64,9 +65,15 @@ func (p *patch) watch(recv, lock, try, unlock, side string) {
 
 // patchPool leaves Pool's lock untracked. It is released by a goroutine that is
 // pinned to its processor, where a hook could neither wait nor allocate.
-func patchPool(p *patch) {
+func patchPool(p *patch) { p.untrackVariables("Mutex") }
+
+// patchBenchmark does the same for the lock that is held around every benchmark.
+// It would count as a gate, and excuse every cycle under it.
+func patchBenchmark(p *patch) { p.untrackVariables("sync.Mutex") }
+
+func (p *patch) untrackVariables(mutex string) {
 	for spec := range nodes[*ast.ValueSpec](p.file) {
-		if spec.Type != nil && types.ExprString(spec.Type) == "Mutex" {
+		if spec.Type != nil && types.ExprString(spec.Type) == mutex {
 			p.replace(spec.Type, "lockgraphBareMutex")
 		}
 	}

@@ -36,7 +36,7 @@ func TestHazards(t *testing.T) {
 		want      []string
 	}{
 		{"Clean.*", "", 0, []string{`!lockgraph`}},
-		{"Cycle", "", 1, []string{cycle, `\.lockgraph-suppress: cycle example.com/shop/hazards.invert$`}},
+		{"Cycle", "", 1, []string{cycle, `while running TestCycle$`, `\.lockgraph-suppress: cycle example.com/shop/hazards.invert$`}},
 		{"Cycle", "ENDING=exit", 1, []string{cycle}},
 		{"Cycle", "ENDING=syscall", 1, []string{cycle}},
 		{"Cycle", "ENDING=silence", 1, []string{cycle}},
@@ -58,6 +58,17 @@ func TestHazards(t *testing.T) {
 			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^Test"+c.test+"$").want(c.status, c.want...)
 		})
 	}
+	t.Run("benchmark", func(t *testing.T) {
+		t.Parallel()
+		inShop(t).run(binary, "-test.run=^$", "-test.bench=Cycle", "-test.benchtime=1x").want(1, cycle)
+	})
+	t.Run("fuzzing saves the input", func(t *testing.T) {
+		t.Parallel()
+		p := inShop(t)
+		p.dir = t.TempDir()
+		p.run(binary, "-test.run=^$", "-test.fuzz=Cycle", "-test.fuzztime=1000x", "-test.fuzzcachedir=cache").want(1, `Failing input written`)
+		p.run(binary, "-test.run=FuzzCycle").want(1, cycle)
+	})
 	t.Run("saved graph", func(t *testing.T) {
 		t.Parallel()
 		dir := t.TempDir()

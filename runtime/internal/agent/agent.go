@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type Config struct {
 // An Agent serves one process. Until [Agent.Start], its methods do nothing.
 type Agent struct {
 	test bool
+	// fuzzing says that the process is one of a fuzz test's workers.
+	fuzzing bool
 	// stderr is the one that the process began with, whatever a test makes of os.Stderr.
 	stderr  io.Writer
 	exit    func(code int)
@@ -50,8 +53,8 @@ type Agent struct {
 	graphs graphWriter
 
 	mu sync.Mutex
-	// faults holds the cycles and rereads, of which the first told have been given as a cause of failure.
-	faults []graph.Report
+	// faults has a cause of failure for each cycle and reread, of which the first told have been printed.
+	faults []message
 	told   int
 	// printed holds the rings of the deadlocks that have been printed.
 	printed map[ring]bool
@@ -62,7 +65,11 @@ type Agent struct {
 }
 
 // New returns the agent of this process.
-func New(c Config) *Agent { return newAgent(c, os.Getenv("LOCKGRAPH"), os.Stderr, os.Exit) }
+func New(c Config) *Agent {
+	a := newAgent(c, os.Getenv("LOCKGRAPH"), os.Stderr, os.Exit)
+	a.fuzzing = slices.Contains(os.Args, "-test.fuzzworker")
+	return a
+}
 
 func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agent {
 	a := &Agent{test: c.Test, stderr: stderr, exit: exit, patience: defaultPatience, printed: map[ring]bool{}}
@@ -99,6 +106,11 @@ func (a *Agent) review(data []byte) []byte {
 	}
 	if a.test {
 		a.judge(r)
+	}
+	if a.fuzzing && len(r.Edges) > 0 {
+		// Nobody reads a worker's output or its last status. If it dies now, go
+		// test saves the input, and running that again gives the report.
+		a.exit(1)
 	}
 	a.graphs.reports.Add(1)
 	if edited, err := json.Marshal(r); err == nil {

@@ -95,12 +95,12 @@ func TestNames(t *testing.T) {
 	named := cycle(2, 3)
 	named.Locks[1].Name = "from.mu"
 	for want, r := range map[string]graph.Report{
-		"from.mu -> to.mu -> from.mu":           cycle(2, 3),
-		"to.mu is spelled from.mu at bank.go:2": cycle(2, 3),
-		"taken at bank.go:2":                    cycle(2, 3),
-		"each -> each#2 -> each":                cycle(4, 4),
-		"lock#1 -> lock#2":                      cycle(9, 9),
-		"to.mu -> from.mu -> to.mu":             named,
+		"from.mu -> to.mu -> from.mu":             cycle(2, 3),
+		`to.mu is spelled "from.mu" at bank.go:2`: cycle(2, 3),
+		"taken at bank.go:2":                      cycle(2, 3),
+		"each -> each#2 -> each":                  cycle(4, 4),
+		"lock#1 -> lock#2":                        cycle(9, 9),
+		"to.mu -> from.mu -> to.mu":               named,
 	} {
 		if got := start(Config{}, "").report(r); !strings.Contains(got, want) {
 			t.Errorf("want %q in\n%s", want, got)

@@ -119,7 +119,7 @@ func (s *speller) noteAliases(r *graph.Report, sites []site, names map[graph.Loc
 		if owner, taken := owners[here]; !taken || owner == site.lock || strings.HasPrefix(name, here+"#") {
 			continue
 		}
-		note := fmt.Sprintf("%s is spelled %s at %s", name, here, site.at.Short())
+		note := fmt.Sprintf("%s is spelled %q at %s", name, here, site.at.Short())
 		if len(notes) < maxNotes && !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}

@@ -70,7 +70,7 @@ func (a *Agent) judge(r graph.Report) {
 	switch {
 	case r.Withdrawn:
 	case r.Kind == graph.Cycle, r.Kind == graph.Reread:
-		a.faults = append(a.faults, r)
+		a.faults = append(a.faults, a.causeOf(r))
 	case r.Kind == graph.Deadlock && a.verdict == nil:
 		a.verdict = time.AfterFunc(0, a.watchDeadlocks)
 	}
@@ -132,11 +132,8 @@ func (a *Agent) abort(r graph.Report) {
 		a.print(r)
 		a.Dying()
 		a.tellFaults()
-		lines := []string{fmt.Sprintf("FAIL: a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience)}
-		for _, test := range a.running() {
-			lines = append(lines, "while running "+test)
-		}
-		a.tell(append(lines, suppressHint(r)))
+		heading := fmt.Sprintf("FAIL: a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience)
+		a.tell(slices.Concat(message{heading}, a.whileRunning(), message{suppressHint(r)}))
 		a.exit(1)
 	})
 }
@@ -161,10 +158,26 @@ func (a *Agent) tellFaults() bool {
 	untold, some := slices.Clone(a.faults[a.told:]), len(a.faults) > 0
 	a.told = len(a.faults)
 	a.mu.Unlock()
-	for _, r := range untold {
-		a.tell([]string{fmt.Sprintf("FAIL: the %s at %s, reported above, can hang another run", r.Kind, siteOf(r)), suppressHint(r)})
+	for _, cause := range untold {
+		a.tell(cause)
 	}
 	return some
+}
+
+// causeOf says why a cycle or reread fails the tests. It names the test because
+// tools that read -json hide the output of one that passed, and the report with it.
+func (a *Agent) causeOf(r graph.Report) message {
+	heading := fmt.Sprintf("FAIL: the %s at %s, reported above, can hang another run", r.Kind, siteOf(r))
+	return slices.Concat(message{heading, r.Summary()}, a.whileRunning(), message{suppressHint(r)})
+}
+
+func (a *Agent) whileRunning() message {
+	var lines message
+	for _, test := range a.running() {
+		name, _, _ := strings.Cut(test, " ") // Its duration follows.
+		lines = append(lines, "while running "+name)
+	}
+	return lines
 }
 
 func siteOf(r graph.Report) string {
@@ -178,7 +191,10 @@ func suppressHint(r graph.Report) string {
 	return "if it is not yours to fix, add to .lockgraph-suppress: " + suppress.Rule(r)
 }
 
-func (a *Agent) tell(lines []string) { a.warn("%s", strings.Join(lines, "\n    ")) }
+// A message is a heading, and the lines below it.
+type message []string
+
+func (a *Agent) tell(lines message) { a.warn("%s", strings.Join(lines, "\n    ")) }
 
 // TimedOut prints who holds and who waits, which the goroutine dump will not say.
 func (a *Agent) TimedOut() {

@@ -1,5 +1,10 @@
 package testing
 
+import isync "internal/sync"
+
+// lockgraphBareMutex is a mutex that the tracker does not see.
+type lockgraphBareMutex = isync.Mutex
+
 // Package testdeps connects these to the tracker.
 var (
 	// LockgraphFailed is called when the tests have run, and may fail them.

@@ -12,6 +12,20 @@ func TestCycle(t *testing.T) { invert() }
 
 func TestCycleInBubble(t *testing.T) { synctest.Test(t, func(*testing.T) { invert() }) }
 
+func BenchmarkCycle(b *testing.B) {
+	for b.Loop() {
+		invert()
+	}
+}
+
+func FuzzCycle(f *testing.F) {
+	f.Fuzz(func(_ *testing.T, n byte) {
+		if n > 0 {
+			invert()
+		}
+	})
+}
+
 func TestReread(t *testing.T) {
 	var catalog sync.RWMutex
 	catalog.Lock()
