@@ -99,6 +99,7 @@ func TestUnrecognisedSourceIsRefused(t *testing.T) {
 		{"sync/rwmutex.go", "type RWMutex struct", "type Other struct", "no struct RWMutex"},
 		{"sync/rwmutex.go", ") TryRLock(", ") tryRLock(", "no (*RWMutex).TryRLock"},
 		{"syscall/syscall.go", "func Exit(code int)", "func Exit(int) {}", "Exit is no longer"},
+		{"os/proc.go", "runtime_beforeExit", "leave", "does not call runtime_beforeExit"},
 		{"testing/testing.go", "anyFailed", "bad", "no anyFailed"},
 	} {
 		_, err := Write(t.TempDir(), edited(t, base, c.file, c.old, c.replacement))

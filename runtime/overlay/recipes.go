@@ -1,6 +1,7 @@
 package overlay
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -19,6 +20,7 @@ var recipes = []struct {
 	{"reflect/type.go", patchReflectType},
 	{"reflect/value.go", patchReflectValue},
 	{"syscall/syscall.go", patchExit},
+	{"os/proc.go", patchOSExit},
 	{"testing/benchmark.go", patchBenchmark},
 	{"testing/testing.go", patchTesting},
 }
@@ -98,6 +100,22 @@ func patchExit(p *patch) {
 		p.fail("Exit is no longer provided by the runtime")
 	}
 	p.rename(exit, "lockgraphRuntimeExit")
+}
+
+// patchOSExit calls the hook sooner than syscall.Exit would: on a status of
+// zero, the race detector ends the process before that.
+func patchOSExit(p *patch) {
+	exit := p.function("", "Exit")
+	if exit == nil {
+		return
+	}
+	for call := range nodes[*ast.CallExpr](exit) {
+		if types.ExprString(call.Fun) == "runtime_beforeExit" && len(call.Args) == 1 {
+			p.insert(call.Pos(), fmt.Sprintf("%[1]s = syscall.LockgraphExiting(%[1]s); ", types.ExprString(call.Args[0])))
+			return
+		}
+	}
+	p.fail("Exit does not call runtime_beforeExit")
 }
 
 func patchTesting(p *patch) {

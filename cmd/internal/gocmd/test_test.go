@@ -21,7 +21,7 @@ func TestCycleThroughDependency(t *testing.T) {
 	inShop(t).with("LOCKGRAPH=order=0").lockgraph("test", "./stock", "./ordered").want(1,
 		stockCycle, `takes l\.mu at \S*ledger\.go:14 `, `takes s\.mu at \S*stock\.go:29 `,
 		`^FAIL\s+example.com/shop/stock`, `^ok\s+example.com/shop/ordered`,
-		`!^PASS`, `!sync/mutex\.go|debug/lockgraph`,
+		`!^PASS|DATA RACE`, `!sync/mutex\.go|debug/lockgraph`,
 	).once("lockgraph: cycle")
 }
 
@@ -55,9 +55,16 @@ func TestHazards(t *testing.T) {
 	} {
 		t.Run(c.test+"/"+c.env, func(t *testing.T) {
 			t.Parallel()
-			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^Test"+c.test+"$").want(c.status, c.want...)
+			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^Test"+c.test+"$").want(c.status, append(c.want, `!DATA RACE`)...)
 		})
 	}
+	t.Run("data race", func(t *testing.T) {
+		if !raceEnabled() {
+			t.Skip("needs -race")
+		}
+		t.Parallel()
+		inShop(t).run(binary, "-test.run=TestDataRace").want(1, `DATA RACE`, `faults_test\.go`, `!debug/lockgraph`)
+	})
 	t.Run("benchmark", func(t *testing.T) {
 		t.Parallel()
 		inShop(t).run(binary, "-test.run=^$", "-test.bench=Cycle", "-test.benchtime=1x").want(1, cycle)
@@ -73,9 +80,12 @@ func TestHazards(t *testing.T) {
 		t.Parallel()
 		dir := t.TempDir()
 		inShop(t).with("LOCKGRAPH=graphdir="+dir).run(binary, "-test.run=TestCleanStatementInTransaction|TestCleanBackOff").want(0)
-		s := readGraphs(t, dir)[0]
-		if cycles, _ := s.Cycles(); len(cycles) > 0 || !hasEdge(s, "p.outer", "p.inner") {
-			t.Errorf("want the test's own edge and none of the library's cycles, got %v in %v", cycles, s.Locks)
+		graphs := readGraphs(t, dir)
+		if len(graphs) != 1 {
+			t.Fatalf("got %d graphs", len(graphs))
+		}
+		if cycles, _ := graphs[0].Cycles(); len(cycles) > 0 || !hasEdge(graphs[0], "p.outer", "p.inner") {
+			t.Errorf("want the test's own edge and none of the library's cycles, got %v in %v", cycles, graphs[0].Locks)
 		}
 	})
 	t.Run("timeout", func(t *testing.T) {
@@ -264,6 +274,7 @@ func TestOtherToolchains(t *testing.T) {
 		p := inShop(t).with("GOTOOLCHAIN="+toolchain, "GOPROXY="+os.Getenv("GOPROXY"))
 		p.lockgraph("test", "./stock", "./ordered").want(1, stockCycle, `^ok\s+example.com/shop/ordered`)
 		p.lockgraph("test", "-vet=off", "-run=TestClean", "./hazards").want(0)
+		p.lockgraph("test", "-vet=off", "-run=TestDeadlock$", "./hazards").want(1, `^lockgraph: deadlock: .*from\.mu`)
 		p.lockgraph("run", "./cmd/till").want(0, stockCycle)
 	}
 }

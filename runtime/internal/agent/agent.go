@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -62,6 +63,8 @@ type Agent struct {
 	verdict *time.Timer
 	// aborted makes all but the first who would end the process wait for that.
 	aborted sync.Once
+	// finished says that Exiting has done its work.
+	finished atomic.Bool
 }
 
 // New returns the agent of this process.
@@ -119,9 +122,10 @@ func (a *Agent) review(data []byte) []byte {
 	return data
 }
 
-// Exiting is called as the process exits with code, and returns the status to exit with.
+// Exiting is called as the process exits with code, and returns the status to
+// exit with. One exit may pass through it several times.
 func (a *Agent) Exiting(code int) int {
-	if a.tracker == nil {
+	if a.tracker == nil || a.finished.Load() {
 		return code
 	}
 	if code == 0 && a.Failed() {
@@ -130,16 +134,12 @@ func (a *Agent) Exiting(code int) int {
 	a.Dying()
 	a.tracker.Flush()
 	a.saveGraph()
+	a.finished.Store(true)
 	return code
 }
 
 // Returning is called when main has returned.
-func (a *Agent) Returning() {
-	// A test binary always ends in Exiting.
-	if !a.test {
-		a.Exiting(0)
-	}
-}
+func (a *Agent) Returning() { a.Exiting(0) }
 
 // waits returns the tracker's wait-for graph.
 func (a *Agent) waits() graph.Snapshot {

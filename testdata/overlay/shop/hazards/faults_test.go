@@ -26,6 +26,25 @@ func FuzzCycle(f *testing.F) {
 	})
 }
 
+// Nothing orders the two writes, unless the tracker's own bookkeeping does.
+func TestDataRace(t *testing.T) {
+	pots := 0
+	nest := func(p *pair) {
+		p.outer.Lock()
+		p.inner.Lock()
+		p.inner.Unlock()
+		p.outer.Unlock()
+	}
+	go func() {
+		pots++
+		nest(new(pair))
+	}()
+	time.Sleep(200 * time.Millisecond)
+	nest(new(pair))
+	pots++
+	time.Sleep(200 * time.Millisecond)
+}
+
 func TestReread(t *testing.T) {
 	var catalog sync.RWMutex
 	catalog.Lock()
