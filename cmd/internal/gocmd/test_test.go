@@ -218,6 +218,12 @@ func contents(p project) map[string]string {
 	return files
 }
 
+// A debugger's build inlines nothing, which leaves the hooks' own frames in a stack.
+func TestWithoutInlining(t *testing.T) {
+	t.Parallel()
+	inShop(t).lockgraph("test", "-gcflags=debug/lockgraph/...=-N -l", "./stock").want(1, stockCycle, `!debug/lockgraph`)
+}
+
 func TestVetStillRuns(t *testing.T) {
 	t.Parallel()
 	p := inCopy(t)

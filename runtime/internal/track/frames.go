@@ -52,6 +52,9 @@ func generated(f graph.Frame) bool {
 }
 
 func ours(f graph.Frame) bool {
+	if strings.HasPrefix(f.Func, "debug/lockgraph/") { // the overlay's copy
+		return true
+	}
 	_, name, _ := strings.Cut(f.Func, "/lockgraph/runtime/")
 	return !isTest(f) && (strings.HasPrefix(name, "lock.") || strings.HasPrefix(name, "limit.") || strings.HasPrefix(name, "internal/"))
 }

@@ -28,7 +28,7 @@ func LockgraphCallers(pcs []uintptr) {
 			fp = *(*uintptr)(unsafe.Pointer(fp))
 		}
 	} else {
-		n = callers(2, pcs)
+		n = callers(3, pcs) // here.Callers counts, even where it is inlined
 	}
 	if n < len(pcs) {
 		pcs[n] = 0
