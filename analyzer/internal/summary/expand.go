@@ -30,7 +30,8 @@ type Expansion struct {
 	// Enter, if set, sees each function that is reached.
 	Enter func(call *Effect, callee Callee)
 
-	// Slots makes it follow calls through fields and variables.
+	// Slots makes it follow the calls through fields and variables that are
+	// made under a lock.
 	Slots bool
 
 	// Cut is set if a bound ended the expansion early.
@@ -66,7 +67,7 @@ func (x *Expansion) Expand(call Effect) {
 		open := call
 		open.Target, open.Call = target, rest
 		x.Yield(open)
-		if x.Slots {
+		if x.Slots && len(open.Held) > 0 {
 			x.follow(open)
 		}
 	})

@@ -138,7 +138,7 @@ type Outcome struct {
 	When     Guard // over parameters and results
 	Holds    []Hold
 	Releases []Release
-	Doubts   []Lock // may be held, though nothing tells the caller when
+	Doubts   []Hold // may be held, though nothing tells the caller when
 }
 
 // Idle reports whether the outcome leaves every lock as it was.

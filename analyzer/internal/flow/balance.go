@@ -1,0 +1,259 @@
+package flow
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/values"
+)
+
+// A record is what the last run of a function showed of its takes and releases.
+type record struct {
+	exits    []exit
+	pairs    []pair
+	paired   map[*summary.Site]bool // the takes that are released on some path
+	drained  []summary.Release
+	retaken  []summary.Hold
+	misuses  []Misuse
+	panicked []Leak
+}
+
+type pair struct {
+	hold    summary.Hold
+	release summary.Release
+}
+
+// A LeakKind says how a lock is left held.
+type LeakKind uint8
+
+// The kinds of leak.
+const (
+	Returned  LeakKind = iota // a return skips the release
+	Continued                 // the next turn of a loop does
+	Dropped                   // the release func is thrown away
+	Recovered                 // a panic does, and the program goes on
+)
+
+// A Leak is a lock that nobody will release.
+type Leak struct {
+	Kind    LeakKind
+	Hold    summary.Hold
+	Leaves  *summary.Trace // to the return or panic
+	Release *summary.Trace // on another path, if there is one
+}
+
+// A MisuseKind says what is wrong with a release.
+type MisuseKind uint8
+
+// The kinds of misuse.
+const (
+	WrongMode MisuseKind = iota // Earlier is the take
+	Twice                       // Earlier is the first release
+	Sometimes                   // Earlier is the take that some paths skip
+	Never                       // nothing takes the lock
+)
+
+// A Misuse is a release of what is not held.
+type Misuse struct {
+	Kind    MisuseKind
+	Release summary.Release
+	Earlier *summary.Trace
+}
+
+func (s *solver) pair(h summary.Hold, r summary.Release) {
+	if !s.recording {
+		return
+	}
+	if s.paired == nil {
+		s.paired = map[*summary.Site]bool{}
+	}
+	s.paired[h.Trace.Site], s.pairs = true, append(s.pairs, pair{h, r})
+	for site := range h.Trace.Next.Sites() {
+		s.pkg.consumed[site] = true
+	}
+}
+
+func (s *solver) misuse(m Misuse) {
+	if s.recording && m.Release.Mode.Mutex() {
+		s.misuses = union(s.misuses, []Misuse{m}, func(a, b Misuse) bool { return a.Release.Trace.Site == b.Release.Trace.Site })
+	}
+}
+
+func (s *solver) stuck(holds []summary.Hold) {
+	if s.recording {
+		s.retaken = union(s.retaken, holds, sameHold)
+	}
+}
+
+// Faults returns the function's leaks and bad releases.
+//
+// A lock that seems both to leak and to be released when not held gets
+// neither: two branches agree in a way that the analysis cannot see.
+func (f *Func) Faults() (leaks []Leak, misuses []Misuse) {
+	leaks, misuses = f.leaks(), slices.Concat(f.misuses, f.unheld())
+	leaked, misused := leaks, misuses
+	alike := f.pkg.World.MayBeSame
+	leaks = filter(leaked, func(l Leak) bool {
+		return !slices.ContainsFunc(misused, func(m Misuse) bool { return alike(l.Hold.Path, m.Release.Path) }) && !f.releasesForCaller(l.Hold)
+	})
+	misuses = filter(misused, func(m Misuse) bool {
+		unbalanced := func(h summary.Hold) bool { return alike(h.Path, m.Release.Path) }
+		return !slices.ContainsFunc(f.retaken, unbalanced) &&
+			!slices.ContainsFunc(f.exits, func(e exit) bool { return slices.ContainsFunc(e.held, unbalanced) })
+	})
+	return slices.Concat(leaks, f.dropped(), f.panicked), misuses
+}
+
+func (f *Func) releasesForCaller(h summary.Hold) bool {
+	return slices.ContainsFunc(f.exits, func(e exit) bool {
+		return slices.ContainsFunc(e.Releases, func(r summary.Release) bool { return !r.Maybe && f.pkg.World.MayBeSame(h.Path, r.Path) })
+	})
+}
+
+func (f *Func) leaks() (leaks []Leak) {
+	for _, e := range f.exits {
+		for i, h := range e.held {
+			sibling := slices.IndexFunc(f.pairs, func(p pair) bool { return p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock })
+			if sibling < 0 || e.Holds[i].ByFunc || f.meant(e, h) {
+				continue
+			}
+			leak := Leak{Returned, h, (*summary.Trace)(nil).From(f.SiteAt(e.ret.Pos())), f.pairs[sibling].release.Trace}
+			if h.Many {
+				leak.Kind, leak.Leaves = Continued, nil
+			}
+			leaks = union(leaks, []Leak{leak}, func(a, b Leak) bool {
+				return a.Hold.Trace.Site == b.Hold.Trace.Site || a.Hold.Lock == b.Hold.Lock && a.Leaves.Compare(b.Leaves) == 0
+			})
+		}
+	}
+	return leaks
+}
+
+// meant reports whether the exit hands the lock on, to someone who releases it.
+func (f *Func) meant(e exit, h summary.Hold) bool {
+	if h.Fresh && h.Path.Root().Name == "" || h.Path.Object().Depth() == 0 && h.Path.Root().Name != "" && h.Path.Kind() == ident.Local {
+		return true // a new object may be made locked, and a local lock goes with its function
+	}
+	if h.Many {
+		return len(f.drained) > 0 || f.pkg.consumed[h.Trace.Site] || f.releasedElsewhere(h)
+	}
+	keeps := func(other exit) bool { return has(other.held, h, sameHold) }
+	if e.failed && slices.ContainsFunc(f.exits, func(other exit) bool { return !keeps(other) && (other.failed || !f.pkg.consumed[h.Trace.Site]) }) {
+		return false
+	}
+	if f.pkg.consumed[h.Trace.Site] {
+		return true
+	}
+	told := slices.ContainsFunc(f.Summary.Outcomes, func(o summary.Outcome) bool {
+		return slices.ContainsFunc(o.Holds, func(out summary.Hold) bool { return out.Trace.Site == h.Trace.Site })
+	})
+	return f.releasedElsewhere(h) || told && f.forOthers(h)
+}
+
+// releasedElsewhere reports whether a function that f does not call releases
+// locks of h's class for a caller who cannot be seen.
+func (f *Func) releasedElsewhere(h summary.Hold) bool {
+	return slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool {
+		return slices.ContainsFunc(g.Summary.Outcomes, func(o summary.Outcome) bool {
+			return slices.ContainsFunc(o.Releases, func(r summary.Release) bool {
+				return f.pkg.World.MayBeSame(h.Path, r.Path) && g != f && g.SSA.Parent() != f.SSA && g.unseenCaller() &&
+					!slices.ContainsFunc(f.pairs, func(p pair) bool { return p.release.Trace.Last() == r.Trace.Last() })
+			})
+		})
+	})
+}
+
+func (f *Func) unseenCaller() bool { return f.Root() || slices.ContainsFunc(f.Callers, (*Site).Async) }
+
+// forOthers reports whether callers that cannot be seen could release h, and
+// have reason to: f gives them the locked object, or says whether it has it.
+func (f *Func) forOthers(h summary.Hold) bool {
+	use, known := f.pkg.World.Use(f.pkg.World.Class(h.Path))
+	if !f.Root() || known && !use.Reachable {
+		return false
+	}
+	return !known || slices.ContainsFunc(f.exits, func(e exit) bool {
+		return slices.ContainsFunc(e.held, func(held summary.Hold) bool { return sameHold(held, h) && f.returnsOwner(e.ret, h) })
+	})
+}
+
+func (f *Func) returnsOwner(ret *ssa.Return, h summary.Hold) bool {
+	for i := range ret.Results {
+		if at := f.PathOf(values.Returned(ret, i)); h.Path.HasPrefix(at) || at == ident.True && len(ret.Results) == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// dropped finds the calls whose release func is not used.
+func (f *Func) dropped() (leaks []Leak) {
+	for _, site := range f.Sites {
+		holds := filter(site.Holds(), func(h summary.Hold) bool { return h.ByFunc && !f.paired[h.Trace.Site] })
+		if len(holds) > 0 && len(site.Contexts) > 0 && !usesFunc(site.Instr) {
+			leaks = append(leaks, Leak{Kind: Dropped, Hold: holds[0]})
+		}
+	}
+	return leaks
+}
+
+func usesFunc(instr ssa.Instruction) bool {
+	call, ok := instr.(*ssa.Call)
+	return ok && slices.ContainsFunc(values.Results(call), func(v ssa.Value) bool {
+		if v == nil {
+			return false
+		}
+		_, isFunc := v.Type().Underlying().(*types.Signature)
+		return isFunc && len(*v.Referrers()) > 0
+	})
+}
+
+// unheld finds the releases of a caller's lock that no caller can be holding.
+func (f *Func) unheld() (misuses []Misuse) {
+	for _, e := range f.exits {
+		for _, r := range e.Releases {
+			if r.Maybe || !r.Mode.Mutex() || f.expected(r) {
+				continue
+			}
+			if i := slices.IndexFunc(f.pairs, func(p pair) bool { return p.release.Trace == r.Trace && p.hold.Path == r.Path }); i >= 0 {
+				misuses = append(misuses, Misuse{Sometimes, r, f.pairs[i].hold.Trace})
+			} else if f.forgets(r) {
+				misuses = append(misuses, Misuse{Kind: Never, Release: r})
+			}
+		}
+	}
+	return union(nil, misuses, func(a, b Misuse) bool { return a.Release.Trace == b.Release.Trace })
+}
+
+// expected reports whether a caller may well hold what r releases.
+func (f *Func) expected(r summary.Release) bool {
+	for _, site := range f.Callers {
+		for _, c := range site.Contexts {
+			if slices.ContainsFunc(slices.Concat(c.Held, c.Unsure), func(h summary.Hold) bool { return f.pkg.World.MayBeSame(h.Path, r.Path.Forget()) }) {
+				return true
+			}
+		}
+	}
+	use, known := f.pkg.World.Use(f.pkg.World.Class(r.Path))
+	return !known || !f.Exported() && len(f.Callers) > 0 || f.SSA.Parent() != nil || use.Reachable && len(f.pairs) == 0 ||
+		slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool { return g.mayKeep(r.Path) })
+}
+
+func (f *Func) mayKeep(path ident.Path) bool {
+	return slices.ContainsFunc(f.Summary.Outcomes, func(o summary.Outcome) bool {
+		return slices.ContainsFunc(slices.Concat(o.Holds, o.Doubts), func(h summary.Hold) bool {
+			return f.pkg.World.Class(h.Path) == f.pkg.World.Class(path) || !h.Path.Settled()
+		})
+	})
+}
+
+// forgets reports whether r is the deferred release of a function that anyone
+// can call, and that lacks the take before it.
+func (f *Func) forgets(r summary.Release) bool {
+	return f.Exported() && r.Trace.Len() == 1 && f.pkg.World.Class(r.Path).Pkg == f.pkg.Unit.Path &&
+		slices.ContainsFunc(f.Sites, func(site *Site) bool { return site.Deferred() && site.Where() == r.Trace.Site })
+}

@@ -1,0 +1,132 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// Bounds on the effects of one function. What is past them is dropped, never
+// blurred, so that a bound can lose a finding but not invent one.
+const (
+	maxAlike   = 3 // that differ only in their conditions
+	maxNamed   = 5 // instances of one class, or calls through one slot, that callers can tell
+	maxUnnamed = 3 // and that they cannot
+)
+
+var maxOfKind = map[summary.Op]int{summary.Take: 320, summary.Invoke: 96, summary.Panic: 4}
+
+const maxComms = 12 // of each op
+
+// An effectSet gathers effects, without those that others imply.
+type effectSet struct {
+	index  map[effectKey]int
+	groups [][]summary.Effect
+	cut    bool
+}
+
+type effectKey struct {
+	kindKey
+	target, held, arg ident.Path
+	callback          summary.FuncID
+	origin            *summary.Site // of a communication, whose select has cases elsewhere
+}
+
+// A kindKey is what effects share that compete for room.
+type kindKey struct {
+	op       summary.Op
+	mode     summary.Mode
+	class    ident.Class
+	method   string
+	dispatch summary.Dispatch
+	ordered  bool
+	named    bool
+	holding  bool
+}
+
+func keyOf(e *summary.Effect) effectKey {
+	key := effectKey{kindKey: kindKey{op: e.Op, mode: e.Mode, ordered: e.Ordered, holding: len(e.Held) > 0}, target: e.Target.Path}
+	if len(e.Held) > 0 {
+		key.held = e.Held[len(e.Held)-1].Path
+	}
+	if e.Op.Comm() {
+		key.origin = e.Trace.Last()
+	}
+	if e.Op == summary.Invoke {
+		key.method, key.dispatch = e.Call.Method, e.Call.Dispatch
+		for _, arg := range e.Call.Args {
+			if arg.Shape != nil && arg.Shape.Func.Name != "" {
+				key.callback = arg.Shape.Func
+			} else if arg.Path.Kind() == ident.Param && key.arg.IsZero() {
+				key.arg = arg.Path
+			}
+		}
+	}
+	return key
+}
+
+// implies reports whether a happens whenever b does, with at least as much held.
+func implies(a, b *summary.Effect) bool {
+	return (!a.Nested || b.Nested) && len(a.Held) >= len(b.Held) && a.When.Within(b.When) &&
+		within(a.Released, b.Released, func(a, b summary.Lock) bool { return a == b })
+}
+
+func (set *effectSet) add(e summary.Effect) {
+	key := keyOf(&e)
+	i, ok := set.index[key]
+	if !ok {
+		if set.index == nil {
+			set.index = map[effectKey]int{}
+		}
+		set.index[key], set.groups = len(set.groups), append(set.groups, []summary.Effect{e})
+		return
+	}
+	group := set.groups[i]
+	for j := range group {
+		if implies(&group[j], &e) && (!implies(&e, &group[j]) || group[j].Trace.Len() <= e.Trace.Len()) {
+			return
+		}
+	}
+	group = append(slices.DeleteFunc(group, func(old summary.Effect) bool { return implies(&e, &old) }), e)
+	slices.SortStableFunc(group, func(a, b summary.Effect) int { return cmp.Compare(len(a.When), len(b.When)) })
+	set.groups[i] = group[:min(len(group), maxAlike)]
+}
+
+// best returns the effects that fit within the bounds, the nearest first.
+func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
+	slices.SortStableFunc(set.groups, func(a, b []summary.Effect) int { return cmp.Compare(distance(a), distance(b)) })
+	ofKind, ofOp := map[kindKey]int{}, map[summary.Op]int{}
+	for _, group := range set.groups {
+		e := &group[0]
+		kind, room := keyOf(e).kindKey, maxUnnamed
+		if kind.class = w.Class(e.Target.Path); e.Op == summary.Invoke {
+			kind.class, _ = e.Target.Path.Slot()
+		}
+		if kind.named = e.Target.Path.Exact(); kind.class.IsZero() {
+			room = maxHeld
+		} else if kind.named {
+			room = maxNamed
+		}
+		if ofKind[kind]++; ofKind[kind] > room {
+			continue
+		}
+		if ofOp[e.Op]++; ofOp[e.Op] > cmp.Or(maxOfKind[e.Op], maxComms) {
+			set.cut = set.cut || e.Op == summary.Take
+			continue
+		}
+		effects = append(effects, group...)
+	}
+	return slices.Clip(effects)
+}
+
+// distance ranks a group: a lock of the caller's own object goes before one
+// that is far away or taken under another.
+func distance(group []summary.Effect) int {
+	d := 4*group[0].Target.Path.Depth() + min(group[0].Trace.Len(), 12)
+	if !slices.ContainsFunc(group, func(e summary.Effect) bool { return !e.Nested }) {
+		d += 6
+	}
+	return d
+}

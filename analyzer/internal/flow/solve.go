@@ -1,0 +1,262 @@
+package flow
+
+import (
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+type progress uint8
+
+const (
+	waiting progress = iota
+	running
+	finished
+)
+
+// maxHeld bounds the locks held at once.
+const maxHeld = 64
+
+// A solver runs the states of one function to a fixed point, and then once more
+// to record what it finds.
+type solver struct {
+	*Func
+	in        []stateSet // by rank
+	pending   []bool
+	tested    map[ident.Path]bool // the subjects worth remembering
+	drains    map[*ssa.BasicBlock][]summary.Release
+	recording bool
+	changing  bool // some site changes what is held
+	bottom    bool // calls of the function itself are taken not to return
+	mixed     bool // the states of the current block differ in their locks
+}
+
+// solve finds the contexts of f's sites, and its outcomes. A caller that is
+// being solved counts as leaving every lock as it was.
+func (f *Func) solve() {
+	if f.solved != waiting {
+		return
+	}
+	f.solved = running
+	f.graph = newGraph(f.SSA)
+	f.Summary.Recovers = f.recoversItself()
+	f.findSites()
+	if slices.ContainsFunc(f.Sites, (*Site).changes) && slices.ContainsFunc(f.Sites, (*Site).recursive) {
+		f.run(true)
+		for _, site := range filter(f.Sites, (*Site).recursive) {
+			site.resolve()
+		}
+	}
+	f.run(false)
+	f.solved = finished
+}
+
+func (s *Site) recursive() bool {
+	call, ok := s.Instr.(*ssa.Call)
+	return ok && call.Call.StaticCallee() == s.Func.SSA
+}
+
+func (f *Func) run(bottom bool) {
+	n := len(f.graph.order)
+	s := solver{Func: f, in: make([]stateSet, n), pending: make([]bool, n), bottom: bottom}
+	f.record = record{}
+	for _, site := range f.Sites {
+		site.Contexts = nil
+		s.changing = s.changing || site.changes()
+	}
+	s.findTested()
+	s.findDrains()
+	if !s.converge() {
+		s.giveUp()
+		return
+	}
+	s.recording = true
+	for rank := range s.in {
+		s.block(rank)
+	}
+	f.Summary.Outcomes = f.outcomes()
+}
+
+func (s *solver) converge() bool {
+	s.in[0].add(state{})
+	s.pending[0] = true
+	for rank := 0; rank < len(s.in); rank++ {
+		if !s.pending[rank] {
+			continue
+		}
+		set := &s.in[rank]
+		set.settle()
+		if set.visits++; set.kinds > maxKinds || set.visits > maxVisits || len(set.states[0].held) > maxHeld {
+			return false
+		}
+		s.pending[rank] = false
+		s.block(rank)
+		if rank == len(s.in)-1 || !slices.Contains(s.pending[rank+1:], true) {
+			rank = -1 // another sweep, for what came round the loops
+		}
+	}
+	return true
+}
+
+// giveUp leaves the function with nothing that could start a finding: it
+// may release whatever its sites release, and nothing is known to be held.
+func (s *solver) giveUp() {
+	s.GaveUp = "too many combinations of held locks"
+	var all summary.Outcome
+	for _, site := range s.Sites {
+		for _, r := range site.releases() {
+			r.Path, r.Maybe = summary.Export(r.Path), true
+			if len(all.Releases) < maxHeld {
+				all.Releases = union(all.Releases, []summary.Release{r}, sameRelease)
+			}
+		}
+	}
+	s.Summary.Outcomes = []summary.Outcome{all}
+}
+
+// block runs the states that are new at the start of a block through it.
+func (s *solver) block(rank int) {
+	b, set := s.graph.order[rank], &s.in[rank]
+	var states []state
+	for i := range set.states {
+		if st := &set.states[i]; !st.done || s.recording {
+			st.done, states = true, append(states, *st)
+		}
+	}
+	s.mixed = set.kinds > 1
+	for _, instr := range b.Instrs {
+		states = s.step(instr, states)
+	}
+	for _, st := range states {
+		s.leave(b, st)
+	}
+}
+
+func (s *solver) step(instr ssa.Instruction, states []state) []state {
+	site := s.at[instr]
+	switch instr := instr.(type) {
+	case *ssa.Defer:
+		s.deferCall(site, states)
+		return states
+	case *ssa.RunDefers:
+		return s.runDefers(instr, states)
+	case *ssa.Return:
+		for _, st := range states {
+			s.exit(instr, st)
+		}
+	case *ssa.Alloc, *ssa.Store:
+		for i := 0; s.changing && i < len(states); i++ {
+			s.write(instr, &states[i])
+		}
+	}
+	if site == nil {
+		return states
+	}
+	return s.visit(site, token.NoPos, states)
+}
+
+func (s *solver) deferCall(site *Site, states []state) {
+	for i := 0; site != nil && i < len(states); i++ {
+		if states[i].postpone(site); i == 0 {
+			site.guard = states[i].facts
+		}
+		site.guard = site.guard.Common(states[i].facts).Keep(onParams)
+	}
+}
+
+func onParams(c summary.Cond) bool { return c.OnParams() }
+
+func (s *solver) runDefers(instr *ssa.RunDefers, states []state) (after []state) {
+	at := s.End()
+	if last := instr.Block().Instrs[len(instr.Block().Instrs)-1]; last.Pos().IsValid() {
+		at = last.Pos()
+	}
+	for _, st := range states {
+		turn := []state{st}
+		for i, site := range slices.Backward(st.defers) {
+			for j := range turn {
+				turn[j].defers = st.defers[:i]
+			}
+			turn = s.visit(site, at, turn)
+		}
+		after = append(after, turn...)
+	}
+	return after
+}
+
+// visit runs a site in each of the states.
+func (s *solver) visit(site *Site, at token.Pos, states []state) []state {
+	for i := range states {
+		s.handOff(site, &states[i])
+		if s.recording {
+			site.reached(&states[i], at)
+		}
+	}
+	if site.fatal || s.bottom && site.recursive() {
+		return nil
+	}
+	if len(site.outcomes) == 0 {
+		return states
+	}
+	var after stateSet
+	for _, st := range states {
+		for _, o := range site.outcomes {
+			if next := st; s.apply(site, o, &next) {
+				after.add(next)
+			}
+		}
+	}
+	after.settle()
+	s.mixed = s.mixed || after.kinds > 1
+	return after.states[:min(len(after.states), maxKinds+1)]
+}
+
+// maxContexts bounds the contexts of a site that differ only in their facts.
+const maxContexts = 6
+
+// reached records that the site runs in st.
+func (s *Site) reached(st *state, at token.Pos) {
+	facts, possible := s.Func.Refine(st.facts, s.guard)
+	if !possible || len(s.Effects) == 0 {
+		return
+	}
+	c := Context{Held: st.held, Facts: facts, At: at, defers: st.defers}
+	for _, r := range slices.Concat(st.released, st.maybe) {
+		c.Released = append(c.Released, r.Lock)
+	}
+	for _, d := range st.doubts {
+		if !d.local {
+			c.Unsure = append(c.Unsure, d.Hold)
+		}
+	}
+	alike := 0
+	for _, old := range s.Contexts {
+		if old.At == at && sameSet(old.Held, c.Held, sameHold) && slices.Equal(old.Released, c.Released) {
+			if alike++; alike == maxContexts || old.Facts.Within(facts) {
+				return
+			}
+		}
+	}
+	s.Contexts = append(s.Contexts, c)
+}
+
+// leave passes st from the end of b to its successors.
+func (s *solver) leave(b *ssa.BasicBlock, st state) {
+	branch, _ := b.Instrs[len(b.Instrs)-1].(*ssa.If)
+	for i, to := range b.Succs {
+		next := st
+		if branch != nil && !s.assume(&next, branch, i == 0) {
+			continue
+		}
+		if s.changing {
+			s.cross(b, to, &next)
+		}
+		if rank := s.graph.rank[to.Index]; !s.recording && s.in[rank].add(next) {
+			s.pending[rank] = true
+		}
+	}
+}

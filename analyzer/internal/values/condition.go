@@ -1,0 +1,101 @@
+package values
+
+import (
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// Condition returns what it means for the bool v to be true.
+func (f *Func) Condition(v ssa.Value) summary.Cond {
+	switch v := v.(type) {
+	case *ssa.UnOp:
+		if v.Op == token.NOT {
+			return f.Condition(v.X).Not()
+		}
+	case *ssa.BinOp:
+		x, y := f.Subject(v.X), f.Subject(v.Y)
+		switch v.Op {
+		case token.EQL, token.NEQ:
+			return summary.Equal(x, y, v.Op == token.EQL)
+		case token.LSS, token.GEQ:
+			return summary.Cond{Test: summary.Test{X: x, Y: y, Less: true}, Is: v.Op == token.LSS}
+		case token.GTR, token.LEQ:
+			return summary.Cond{Test: summary.Test{X: y, Y: x, Less: true}, Is: v.Op == token.GTR}
+		}
+	}
+	return summary.Equal(f.Subject(v), ident.True, true)
+}
+
+// Refine adds g to facts, or reports that they rule it out. It sees through an
+// argument that is itself a test, as in f(!locked), or plainly not nil.
+func (f *Func) Refine(facts, g summary.Guard) (summary.Guard, bool) {
+	for _, c := range g {
+		if v := f.Definition(c.X.Root()); v != nil && c.X.Depth() == 0 && !c.Less {
+			switch {
+			case c.Y == ident.Nil && NotNil(v) && c.Is:
+				return nil, false
+			case c.Y == ident.True && isTest(v) && c.Is:
+				c = f.Condition(v)
+			case c.Y == ident.True && isTest(v):
+				c = f.Condition(v).Not()
+			}
+		}
+		holds, known := facts.Decide(c)
+		if known && !holds {
+			return nil, false
+		} else if !known {
+			facts = facts.And(c)
+		}
+	}
+	return facts, true
+}
+
+func isTest(v ssa.Value) bool {
+	if not, ok := v.(*ssa.UnOp); ok {
+		return not.Op == token.NOT
+	}
+	_, ok := v.(*ssa.BinOp)
+	return ok
+}
+
+// NotNil reports whether v cannot be nil. An error that is kept in a global,
+// or made by package errors or fmt, is taken not to be.
+func NotNil(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.MakeInterface, *ssa.MakeClosure, *ssa.MakeChan, *ssa.MakeMap, *ssa.Function, *ssa.FieldAddr:
+		return true
+	case *ssa.Alloc:
+		t, _ := ident.Deref(v.Type())
+		_, object := t.Underlying().(*types.Struct)
+		return object
+	case *ssa.UnOp:
+		_, global := v.X.(*ssa.Global)
+		return global && IsError(v.Type())
+	case *ssa.Call:
+		if callee := v.Call.StaticCallee(); callee != nil {
+			id := IDOf(callee)
+			return id.Type.Pkg == "errors" && id.Name == "New" || id.Type.Pkg == "fmt" && id.Name == "Errorf"
+		}
+	}
+	return false
+}
+
+// IsBool reports whether t is a boolean type.
+func IsBool(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsBoolean != 0
+}
+
+// Nilable reports whether a value of type t can be nil.
+func Nilable(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Pointer, *types.Interface, *types.Signature, *types.Map, *types.Slice, *types.Chan:
+		return true
+	}
+	return false
+}
