@@ -10,7 +10,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -36,16 +35,14 @@ func sourceHash(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"css":       func() template.CSS { return template.CSS(pageCSS) },
-		"script":    func() template.JS { return template.JS(refreshJS) },
-		"text":      graph.Printable,
-		"count":     graph.Count,
-		"duration":  duration,
-		"thousands": thousands,
-	}).Parse(pageHTML))
-})
+var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+	"css":       func() template.CSS { return template.CSS(pageCSS) },
+	"script":    func() template.JS { return template.JS(refreshJS) },
+	"text":      graph.Printable,
+	"count":     graph.Count,
+	"duration":  duration,
+	"thousands": thousands,
+}).Parse(pageHTML))
 
 // Bounds on the page. Every list says how much it leaves out.
 const (
@@ -103,7 +100,7 @@ func writePage(_ context.Context, w io.Writer, s sight, q query) error {
 		query:   q,
 	}
 	p.addUses(s)
-	return pageTemplate().Execute(w, p)
+	return pageTemplate.Execute(w, p)
 }
 
 func worstFirst(deadlocks []graph.Report) []graph.Report {

@@ -48,6 +48,7 @@ func TestHazards(t *testing.T) {
 		{"DeadlockInBubble", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: `, `has lasted 1s`}},
 		{"DeadlockLeftBehind", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: .* write gate`}},
 		{"OnceAgain", "LOCKGRAPH=deadlock=1ms", 1, []string{`^lockgraph: deadlock: .* waits for setup, `, `!at \S*sync/once\.go`}},
+		{"OnceValueAgain", "LOCKGRAPH=deadlock=1ms", 1, []string{`^lockgraph: deadlock: `, `!at \S*sync/once`}},
 		{"SlowHandOff", "LOCKGRAPH=deadlock=1m", 0, []string{`!lockgraph`}},
 		{"DeadlockThenPanic", "LOCKGRAPH=deadlock=1m", 2, []string{`(?s)lockgraph: deadlock: .* write gate.*panic: out of patience`}},
 		{"SlowHolder", "LOCKGRAPH=stall=10ms", 0, []string{`^lockgraph: stall: .* oven`}},

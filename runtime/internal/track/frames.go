@@ -60,6 +60,10 @@ func ours(f graph.Frame) bool {
 }
 
 func inSync(f graph.Frame) bool {
+	// Once OnceValue is inlined, its closure is named after the user's function.
+	if strings.HasSuffix("/"+f.File, "/sync/oncefunc.go") {
+		return true
+	}
 	return !isTest(f) && (strings.HasPrefix(f.Func, "sync.") || strings.HasPrefix(f.Func, "internal/sync."))
 }
 

@@ -104,6 +104,12 @@ func TestOnceAgain(t *testing.T) {
 	})
 }
 
+func TestOnceValueAgain(t *testing.T) {
+	var price func() int
+	price = sync.OnceValue(func() int { return price() })
+	price()
+}
+
 // The test passes, but leaves a goroutine deadlocked.
 func TestDeadlockLeftBehind(t *testing.T) {
 	var gate sync.RWMutex
