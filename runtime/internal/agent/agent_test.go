@@ -128,6 +128,15 @@ func TestExitStatus(t *testing.T) {
 	}
 }
 
+func TestFailureNamesTheInnermostTests(t *testing.T) {
+	p := start(Config{Test: true}, "")
+	p.SetRunningTests(func() []string { return []string{"TestPay (2s)", "TestPay/card (1s)", "TestPayAll (0s)"} })
+	p.report(cycle(2, 3))
+	if want := "from.mu\n    while running TestPay/card\n    while running TestPayAll\n"; !p.Failed() || !strings.Contains(p.output.String(), want) {
+		t.Errorf("want %q in\n%s", want, &p.output)
+	}
+}
+
 func TestOnlyADeadlockThatLastsFails(t *testing.T) {
 	for name, c := range map[string]struct {
 		config         Config

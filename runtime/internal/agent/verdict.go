@@ -171,11 +171,15 @@ func (a *Agent) causeOf(r graph.Report) message {
 	return slices.Concat(message{heading, r.Summary()}, a.whileRunning(), message{suppressHint(r)})
 }
 
+// whileRunning lists the running tests that have no running subtest.
 func (a *Agent) whileRunning() message {
 	var lines message
-	for _, test := range a.running() {
+	running := a.running()
+	for _, test := range running {
 		name, _, _ := strings.Cut(test, " ") // Its duration follows.
-		lines = append(lines, "while running "+name)
+		if !slices.ContainsFunc(running, func(other string) bool { return strings.HasPrefix(other, name+"/") }) {
+			lines = append(lines, "while running "+name)
+		}
 	}
 	return lines
 }
