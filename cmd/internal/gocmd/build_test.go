@@ -48,8 +48,8 @@ func TestBuiltBinaryNeedsNoSource(t *testing.T) {
 	}
 	p.dir = t.TempDir()
 	p.with("LOCKGRAPH=graphdir=graphs").run(binary).want(0, stockCycle)
-	if graphs := readGraphs(t, filepath.Join(p.dir, "graphs")); len(graphs) != 1 || !hasEdge(graphs[0], "l.mu", "s.mu") {
-		t.Errorf("want one graph with the edge from l.mu to s.mu, got %+v", graphs)
+	if graphs := readGraphs(t, filepath.Join(p.dir, "graphs")); len(graphs) != 1 || !hasEdge(graphs[0], "l.mu", "s.mu") || len(graphs[0].Edges) != 2 {
+		t.Errorf("want one graph with the cycle's edges and none from reporting it, got %+v", graphs)
 	}
 	p.write("known", "cycle Shelf).Sell\ncycle stock.go:20\n")
 	p.with("LOCKGRAPH=suppress=known").run(binary, "fail").want(3, `!lockgraph`)

@@ -26,8 +26,10 @@ type Goroutine struct {
 	group, lastGroup uint16
 	// descents counts the times that the holds have grown deeper than the window.
 	descents uint32
-	wait     *wait
-	inline   [2]Hold
+	// reporting says that the locks being taken are for a report, not the program's.
+	reporting bool
+	wait      *wait
+	inline    [2]Hold
 }
 
 const retired = -1

@@ -16,7 +16,7 @@ func (g *Goroutine) learn(h *Hold) {
 	if g.n == window+1 {
 		g.descents++
 	}
-	if h.way&Try != 0 {
+	if h.way&Try != 0 || g.reporting {
 		return
 	}
 	var hash uint64
@@ -81,9 +81,11 @@ func (g *Goroutine) learnNew(h *Hold) {
 	order.mu.Lock()
 	found := order.add(&n)
 	order.mu.Unlock()
+	g.reporting = true
 	for _, f := range found {
 		f.submit()
 	}
+	g.reporting = false
 }
 
 // A nesting is one acquisition with what was held at the time.
