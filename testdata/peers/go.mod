@@ -9,6 +9,8 @@ require (
 	github.com/sasha-s/go-deadlock v0.3.9
 	github.com/lockgraph/lockgraph v0.0.0-00010101000000-000000000000
 	go.uber.org/goleak v1.3.0
+	golang.org/x/sync v0.25.0
+	golang.org/x/time v0.16.0
 )
 
 require (

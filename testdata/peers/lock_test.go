@@ -22,22 +22,24 @@ type comparison struct {
 // A kit makes another detector's locks.
 type kit struct{ mutex, readSide func() sync.Locker }
 
+// measure runs one implementation's column of a benchmark.
+func measure(b *testing.B, impl string, f func(*testing.B)) {
+	b.Run("impl="+impl, func(b *testing.B) {
+		b.ReportAllocs()
+		f(b)
+	})
+}
+
 func (c comparison) run(b *testing.B) {
-	run := func(impl string, f func(*testing.B)) {
-		b.Run("impl="+impl, func(b *testing.B) {
-			b.ReportAllocs()
-			f(b)
-		})
-	}
-	run("sync", c.sync)
-	run("lockgraph", c.lockgraph)
+	measure(b, "sync", c.sync)
+	measure(b, "lockgraph", c.lockgraph)
 	if c.peer == nil {
 		return
 	}
-	run("sasha-s", func(b *testing.B) {
+	measure(b, "sasha-s", func(b *testing.B) {
 		c.peer(b, kit{func() sync.Locker { return new(sashas.Mutex) }, func() sync.Locker { return new(sashas.RWMutex).RLocker() }})
 	})
-	run("linkdata", func(b *testing.B) {
+	measure(b, "linkdata", func(b *testing.B) {
 		c.peer(b, kit{
 			func() sync.Locker { return new(linkdata.DeadlockMutex) },
 			func() sync.Locker { return new(linkdata.DeadlockRWMutex).RLocker() },
