@@ -84,6 +84,8 @@ func (s *Semaphore) TryDo(f func() error) error {
 }
 
 // run calls f, with a permit that the caller has taken, and releases it.
+//
+//go:noinline
 func (s *Semaphore) run(f func() error) error {
 	var g *track.Goroutine
 	if track.Enabled {
@@ -110,7 +112,9 @@ func (s *Semaphore) Acquire(ctx context.Context) (release func(), err error) {
 	if err := s.acquire(ctx); err != nil {
 		return nil, err
 	}
-	loan := s.pool.Lend(callers())
+	var at track.Stack
+	callers(&at)
+	loan := s.pool.Lend(&at)
 	var released atomic.Bool
 	return func() {
 		if released.CompareAndSwap(false, true) {
@@ -183,7 +187,9 @@ func (s *Semaphore) wait(ctx context.Context, w *waiter) error {
 	if track.Enabled {
 		g = track.Self(here.ID())
 	}
-	err := g.Await(ctx, s.pool, callers(), w.turn)
+	var at track.Stack
+	callers(&at)
+	err := g.Await(ctx, s.pool, &at, w.turn)
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -193,12 +199,11 @@ func (s *Semaphore) wait(ctx context.Context, w *waiter) error {
 	return err
 }
 
-func callers() *track.Stack {
-	stack := new(track.Stack)
+//go:noinline
+func callers(at *track.Stack) {
 	if track.Enabled {
-		here.Callers(stack)
+		here.Callers(at)
 	}
-	return stack
 }
 
 // giveUp leaves the queue. A permit that was handed to w meanwhile is passed on.

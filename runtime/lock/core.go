@@ -16,7 +16,10 @@ type core struct {
 }
 
 // take is Lock and RLock. It is the hot path, so it is spelled out for the sake
-// of making one call of its own and no more.
+// of making one call of its own and no more. Like all that record their callers,
+// it must keep a frame of its own, also in a profile-guided build.
+//
+//go:noinline
 func (c *core) take(way track.Way) {
 	var g *track.Goroutine
 	if track.Enabled {
@@ -49,6 +52,8 @@ func (c *core) take(way track.Way) {
 }
 
 // takeCold is take for a goroutine whose record is not at hand, or is full.
+//
+//go:noinline
 func (c *core) takeCold(way track.Way) {
 	var at track.Stack
 	here.Callers(&at)
@@ -93,15 +98,21 @@ func (c *core) takeUntracked(ctx context.Context, way track.Way) error {
 }
 
 // takeContext is LockContext and RLockContext.
+//
+//go:noinline
 func (c *core) takeContext(ctx context.Context, way track.Way) error {
-	if ctx == nil {
-		panic("lock: nil Context")
-	}
+	mustHave(ctx)
 	var at track.Stack
 	if track.Enabled {
 		here.Callers(&at)
 	}
 	return c.takeAt(ctx, way, &at)
+}
+
+func mustHave(ctx context.Context) {
+	if ctx == nil {
+		panic("lock: nil Context")
+	}
 }
 
 // contend takes the lock after a first attempt has failed.
@@ -125,6 +136,8 @@ func (s *state) await(c *claim) bool {
 }
 
 // try is TryLock and TryRLock.
+//
+//go:noinline
 func (c *core) try(way track.Way) bool {
 	if !c.tryUntracked(way) {
 		return false
@@ -215,7 +228,7 @@ func (c *core) assertHeld(way, or track.Way, method string) {
 	if held {
 		return
 	}
-	name := c.tracked.Name()
+	name := c.name()
 	if name == "" {
 		name = "the lock"
 	}

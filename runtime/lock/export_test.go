@@ -6,9 +6,17 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
+func memberOf(l sync.Locker) *member {
+	m := new(member)
+	if err := m.identify(l); err != nil {
+		panic(err)
+	}
+	return m
+}
+
 // Queued counts the goroutines asleep in a lock's queues, for handshakes.
 func Queued(l sync.Locker) int {
-	m, _ := identify(l)
+	m := memberOf(l)
 	s := &m.ours.state
 	lot := s.lot()
 	lot.mu.Lock()
@@ -18,15 +26,13 @@ func Queued(l sync.Locker) int {
 
 // Idle reports whether a lock is as if it had never been taken.
 func Idle(l sync.Locker) bool {
-	m, _ := identify(l)
+	m := memberOf(l)
 	return m.ours.exclusive.Load() == 0 && m.ours.shared.Load() == 0 && Queued(l) == 0
 }
 
 // CompareOrder is InOrder's order.
 func CompareOrder(a, b *RWMutex) int {
-	x, _ := identify(a)
-	y, _ := identify(b)
-	return x.compare(y)
+	return memberOf(a).compare(memberOf(b))
 }
 
 // Remembered reports whether the tracker has attached anything to a lock.

@@ -5,14 +5,12 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
-	"unsafe"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
-// A member is one lock of a call of InOrder, with its place in the order.
+// A member is one lock of a call of InOrder.
 type member struct {
-	name    string
 	address uintptr
 	way     track.Way
 	// Either ours is set, or theirs, for one of sync's locks.
@@ -20,35 +18,46 @@ type member struct {
 	theirs sync.Locker
 }
 
-func (c *core) member(way track.Way) member {
-	return member{name: c.tracked.Name(), address: uintptr(unsafe.Pointer(c)), way: way, ours: c}
+func (m *member) name() string {
+	if m.ours == nil {
+		return ""
+	}
+	return m.ours.name()
 }
 
 var syncReadSide = reflect.TypeOf(new(sync.RWMutex).RLocker())
 
-// identify finds the lock behind a Locker, or says why it cannot.
-func identify(l sync.Locker) (member, error) {
-	if v := reflect.ValueOf(l); l == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return member{}, fmt.Errorf("is nil (%T)", l)
+// identify sets the member to the lock behind a Locker, or says why it cannot.
+func (m *member) identify(l sync.Locker) error {
+	v := reflect.ValueOf(l)
+	if l == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return fmt.Errorf("is nil (%T)", l)
 	}
 	switch l := l.(type) {
 	case *Mutex:
-		return l.core.member(track.Exclusive), nil
+		m.ours, m.way = &l.core, track.Exclusive
 	case *RWMutex:
-		return l.rw.member(track.Write), nil
+		m.ours, m.way = &l.rw, track.Write
 	case *readSide:
-		return l.rw.member(track.Read), nil
+		m.ours, m.way = &l.rw, track.Read
 	case *sync.Mutex, *sync.RWMutex:
-		return member{address: reflect.ValueOf(l).Pointer(), way: track.Write, theirs: l}, nil
+		m.theirs, m.way = l, track.Write
+	default:
+		if v.Type() != syncReadSide {
+			return m.identifyEmbedded(v)
+		}
+		m.theirs, m.way = l, track.Read
 	}
-	if reflect.TypeOf(l) == syncReadSide {
-		return member{address: reflect.ValueOf(l).Pointer(), way: track.Read, theirs: l}, nil
-	}
-	inner, ok := embedded(reflect.ValueOf(l))
+	m.address = uintptr(v.UnsafePointer())
+	return nil
+}
+
+func (m *member) identifyEmbedded(v reflect.Value) error {
+	inner, ok := embedded(v)
 	if !ok {
-		return member{}, fmt.Errorf("is a %T, whose Lock method could take any lock, so it has no place in the order; pass the mutex itself", l)
+		return fmt.Errorf("is a %v, whose Lock method could take any lock, so it has no place in the order; pass the mutex itself", v.Type())
 	}
-	return identify(inner)
+	return m.identify(inner)
 }
 
 // embedded returns the embedded field that v's Lock and Unlock are promoted from.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -26,14 +27,24 @@ import (
 // It helps only if every place that holds two of the locks uses it: it may take
 // them in the opposite order to code that nests them by hand.
 func InOrder(locks ...sync.Locker) (release func()) {
-	t, serial := takeInOrder(locks)
-	return func() { t.release(serial) }
+	// In this form it inlines, so release need not be allocated.
+	return takeInOrder(locks).release
 }
 
-func takeInOrder(locks []sync.Locker) (*ticket, uint64) {
+// takeInOrder calls take itself, which records only a few frames.
+func takeInOrder(locks []sync.Locker) stub {
 	t := newTicket("InOrder", locks)
-	_ = t.take(nil) // only a context can fail it
-	return t, t.serial.Load()
+	if track.Learning() {
+		defer track.Self(here.ID()).BeginGroup().EndGroup()
+	}
+	for i := range t.members {
+		if m := &t.members[i]; m.ours != nil {
+			m.ours.take(m.way)
+		} else {
+			m.theirs.Lock()
+		}
+	}
+	return t.stub()
 }
 
 // InOrderContext is [InOrder], except that each wait can be given up as that of
@@ -43,6 +54,7 @@ func takeInOrder(locks []sync.Locker) (*ticket, uint64) {
 // A wait for one of sync's locks cannot be given up, so those are refused with
 // an error.
 func InOrderContext(ctx context.Context, locks ...sync.Locker) (release func(), err error) {
+	mustHave(ctx)
 	t := newTicket("InOrderContext", locks)
 	if i := slices.IndexFunc(t.members, func(m member) bool { return m.ours == nil }); i >= 0 {
 		return nil, fmt.Errorf("lock: InOrderContext: a wait for a %T cannot be given up; use lock.Mutex or lock.RWMutex", t.members[i].theirs)
@@ -50,11 +62,10 @@ func InOrderContext(ctx context.Context, locks ...sync.Locker) (release func(), 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := t.take(ctx); err != nil {
+	if err := t.takeContext(ctx); err != nil {
 		return nil, err
 	}
-	serial := t.serial.Load()
-	return func() { t.release(serial) }, nil
+	return t.stub().release, nil
 }
 
 // A ticket is the locks of one call. Tickets are reused, so that the release
@@ -62,7 +73,7 @@ func InOrderContext(ctx context.Context, locks ...sync.Locker) (release func(), 
 type ticket struct {
 	serial  atomic.Uint64
 	members []member
-	inline  [2]member
+	inline  [4]member
 }
 
 var tickets = sync.Pool{New: func() any { return new(ticket) }}
@@ -75,26 +86,45 @@ func newTicket(caller string, locks []sync.Locker) *ticket {
 	} else {
 		t = tickets.Get().(*ticket)
 	}
-	t.members = t.inline[:0]
+	if len(locks) <= len(t.inline) {
+		t.members = t.inline[:len(locks)]
+	} else {
+		t.members = make([]member, len(locks))
+	}
 	for i, l := range locks {
-		m, err := identify(l)
-		if err != nil {
+		if err := t.members[i].identify(l); err != nil {
 			panic(fmt.Sprintf("lock: %s: lock %d of %d %v", caller, i+1, len(locks), err))
 		}
-		t.members = append(t.members, m)
 	}
-	slices.SortFunc(t.members, member.compare)
-	t.members = slices.CompactFunc(t.members, func(a, b member) bool { return a.address == b.address })
+	t.arrange()
 	return t
 }
 
-// compare orders locks, and a lock's write side before its read side.
-func (m member) compare(other member) int {
-	return cmp.Or(cmp.Compare(m.name, other.name), cmp.Compare(m.address, other.address), cmp.Compare(m.way, other.way))
+// arrange sorts the members and drops repeats. A pair is by far the usual case,
+// and the general way would be a third of its cost.
+func (t *ticket) arrange() {
+	if m := t.members; len(m) == 2 && m[0].address != m[1].address {
+		if m[0].compare(&m[1]) > 0 {
+			m[0], m[1] = m[1], m[0]
+		}
+		return
+	}
+	slices.SortFunc(t.members, func(a, b member) int { return a.compare(&b) })
+	t.members = slices.CompactFunc(t.members, func(a, b member) bool { return a.address == b.address })
 }
 
-// take takes all of the locks, or none. The context may be nil.
-func (t *ticket) take(ctx context.Context) error {
+// compare orders locks, and a lock's write side before its read side.
+func (m *member) compare(other *member) int {
+	if name, otherName := m.name(), other.name(); name != otherName {
+		return strings.Compare(name, otherName)
+	}
+	return cmp.Or(cmp.Compare(m.address, other.address), cmp.Compare(m.way, other.way))
+}
+
+// takeContext takes all of the locks, which are ours, or none.
+//
+//go:noinline
+func (t *ticket) takeContext(ctx context.Context) error {
 	if track.Learning() {
 		defer track.Self(here.ID()).BeginGroup().EndGroup()
 	}
@@ -103,30 +133,40 @@ func (t *ticket) take(ctx context.Context) error {
 		here.Callers(&at)
 	}
 	for i, m := range t.members {
-		if m.ours == nil {
-			m.theirs.Lock()
-		} else if err := m.ours.takeAt(ctx, m.way, &at); err != nil {
+		if err := m.ours.takeAt(ctx, m.way, &at); err != nil {
+			clear(t.members[i:])
 			t.members = t.members[:i]
-			t.release(t.serial.Load())
+			t.stub().release()
 			return err
 		}
 	}
 	return nil
 }
 
+// A stub stands for one use of a ticket.
+type stub struct {
+	ticket *ticket
+	serial uint64
+}
+
+func (t *ticket) stub() stub { return stub{t, t.serial.Load()} }
+
 // release releases the locks, unless that use of the ticket is over.
-func (t *ticket) release(serial uint64) {
-	if !t.serial.CompareAndSwap(serial, serial+1) {
+func (s stub) release() {
+	t := s.ticket
+	if !t.serial.CompareAndSwap(s.serial, s.serial+1) {
 		return
 	}
-	for _, m := range slices.Backward(t.members) {
-		if m.ours == nil {
-			m.theirs.Unlock()
-		} else {
+	for i := len(t.members) - 1; i >= 0; i-- {
+		m := &t.members[i]
+		if m.ours != nil {
 			m.ours.release(m.way)
+		} else {
+			m.theirs.Unlock()
 		}
+		m.ours, m.theirs = nil, nil
 	}
-	t.members, t.inline = nil, [2]member{}
+	t.members = nil
 	if !sys.Race {
 		tickets.Put(t)
 	}

@@ -46,7 +46,6 @@ func TestRandomTransfers(t *testing.T) {
 }
 
 func TestNamesDecideTheOrder(t *testing.T) {
-	needTracking(t)
 	locks := make([]lock.Mutex, 2)
 	water, fire := &locks[0], &locks[1]
 	water.SetName("water")

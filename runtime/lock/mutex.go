@@ -47,7 +47,7 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 
 // SetName names m in reports and gives it its place in [InOrder]'s order. Call
 // it before m is first used.
-func (m *Mutex) SetName(name string) { m.core.tracked.SetName(name) }
+func (m *Mutex) SetName(name string) { m.core.setName(name) }
 
 // AllowHandoff declares that one goroutine may lock m and another unlock it.
 // The goroutine that took m then says nothing of who will release it, so m is

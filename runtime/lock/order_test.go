@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/limit"
 	"github.com/lockgraph/lockgraph/runtime/lock"
 )
 
@@ -221,6 +222,19 @@ func TestOrderIdioms(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestPoolOfOneIsAGate(t *testing.T) {
+	in := learn(t)
+	invert := func(capacity int) {
+		pool, a, b := limit.NewSemaphore(capacity), new(lock.Mutex), new(lock.Mutex)
+		_ = pool.TryDo(func() error { nest(a, b); return nil })
+		_ = pool.TryDo(func() error { nest(b, a); return nil })
+	}
+	invert(1)
+	in.quiet()
+	invert(2)
+	in.next(graph.Cycle)
 }
 
 func lockers(n int) []sync.Locker {

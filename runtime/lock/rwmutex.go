@@ -75,7 +75,7 @@ func (r *readSide) Lock()   { (*RWMutex)(r).RLock() }
 func (r *readSide) Unlock() { (*RWMutex)(r).RUnlock() }
 
 // SetName is [Mutex.SetName].
-func (m *RWMutex) SetName(name string) { m.rw.tracked.SetName(name) }
+func (m *RWMutex) SetName(name string) { m.rw.setName(name) }
 
 // AllowHandoff is [Mutex.AllowHandoff], for both sides.
 func (m *RWMutex) AllowHandoff() { m.rw.tracked.AllowHandoff() }

@@ -136,7 +136,7 @@ func TestAssertHeld(t *testing.T) {
 		m.AllowHandoff()
 		check("handed off", true, !track.Enabled, !track.Enabled)
 	})
-	if got := panicOf(mutex("idle").AssertHeld); track.Enabled && got != "lock: AssertHeld: this goroutine does not hold idle" {
+	if got := panicOf(mutex("idle").AssertHeld); got != "lock: AssertHeld: this goroutine does not hold idle" {
 		t.Errorf("the panic is %q", got)
 	}
 }

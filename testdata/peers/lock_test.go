@@ -22,6 +22,17 @@ type comparison struct {
 // A kit makes another detector's locks.
 type kit struct{ mutex, readSide func() sync.Locker }
 
+// readSide stands in for RLocker, which in sasha-s bypasses the detector.
+type readSide struct {
+	rw interface {
+		RLock()
+		RUnlock()
+	}
+}
+
+func (r readSide) Lock()   { r.rw.RLock() }
+func (r readSide) Unlock() { r.rw.RUnlock() }
+
 // measure runs one implementation's column of a benchmark.
 func measure(b *testing.B, impl string, f func(*testing.B)) {
 	b.Run("impl="+impl, func(b *testing.B) {
@@ -37,12 +48,12 @@ func (c comparison) run(b *testing.B) {
 		return
 	}
 	measure(b, "sasha-s", func(b *testing.B) {
-		c.peer(b, kit{func() sync.Locker { return new(sashas.Mutex) }, func() sync.Locker { return new(sashas.RWMutex).RLocker() }})
+		c.peer(b, kit{func() sync.Locker { return new(sashas.Mutex) }, func() sync.Locker { return readSide{new(sashas.RWMutex)} }})
 	})
 	measure(b, "linkdata", func(b *testing.B) {
 		c.peer(b, kit{
 			func() sync.Locker { return new(linkdata.DeadlockMutex) },
-			func() sync.Locker { return new(linkdata.DeadlockRWMutex).RLocker() },
+			func() sync.Locker { return readSide{new(linkdata.DeadlockRWMutex)} },
 		})
 	})
 }
@@ -164,6 +175,28 @@ func deep(f func(*testing.B), frames int) func(*testing.B) {
 	return func(b *testing.B) { inner(b) }
 }
 
+// BenchmarkNestedNew nests a new lock each time, so the order graph must learn an
+// edge, and later forget it.
+func BenchmarkNestedNew(b *testing.B) {
+	nest := func(b *testing.B, fresh func() sync.Locker) {
+		outer := fresh()
+		for range b.N {
+			inner := fresh()
+			outer.Lock()
+			inner.Lock()
+			inner.Unlock()
+			outer.Unlock()
+		}
+	}
+	comparison{
+		sync: func(b *testing.B) { nest(b, func() sync.Locker { return new(sync.Mutex) }) },
+		lockgraph: func(b *testing.B) {
+			defer lock.Configure(lock.LearnOrder(true))()
+			nest(b, func() sync.Locker { return new(lock.Mutex) })
+		},
+	}.run(b)
+}
+
 func BenchmarkInOrder(b *testing.B) {
 	comparison{
 		sync: syncPair,
@@ -247,6 +280,42 @@ func BenchmarkAmid10000Held(b *testing.B) {
 func BenchmarkAmid100000Goroutines(b *testing.B) {
 	defer crowd(100_000)()
 	uncontended.run(b)
+}
+
+// BenchmarkTurnsOf100000Goroutines passes a baton round a ring of goroutines,
+// each of which takes the lock in its turn. So their records are never at hand,
+// and an operation includes a switch of goroutines.
+func BenchmarkTurnsOf100000Goroutines(b *testing.B) {
+	batons := make([]chan sync.Locker, 100_000)
+	for i := range batons {
+		batons[i] = make(chan sync.Locker, 1)
+	}
+	left, home := 0, make(chan struct{})
+	for i, baton := range batons {
+		defer close(baton)
+		go func() {
+			for m := range baton {
+				m.Lock()
+				left--
+				m.Unlock()
+				if left > 0 {
+					batons[(i+1)%len(batons)] <- m
+				} else {
+					home <- struct{}{}
+				}
+			}
+		}()
+	}
+	pass := func(m sync.Locker, turns int) {
+		left = turns
+		batons[0] <- m
+		<-home
+	}
+	pass(new(lock.Mutex), len(batons))
+	comparison{
+		sync:      func(b *testing.B) { pass(new(sync.Mutex), b.N) },
+		lockgraph: func(b *testing.B) { pass(new(lock.Mutex), b.N) },
+	}.run(b)
 }
 
 // crowd parks n goroutines that each hold a lock.

@@ -5,7 +5,5 @@ package here
 
 // Callers fills pcs with return addresses, innermost first, starting in the
 // caller of the function that calls it. A zero ends them if there are fewer.
-func Callers(pcs *[12]uintptr) { walk(pcs, len(pcs)) }
-
-// Nearest is [Callers] for at most n frames. N must be positive and fit in pcs.
-func Nearest(pcs *[12]uintptr, n int) { walk(pcs, n) }
+// That function must not be inlined, or its caller's place would be missing.
+func Callers(pcs *[12]uintptr) { Nearest(pcs, len(pcs)) }

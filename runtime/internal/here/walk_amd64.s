@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func walk(pcs *[12]uintptr, n int)
-TEXT ·walk(SB), NOSPLIT|NOFRAME, $0-16
+// func Nearest(pcs *[12]uintptr, n int)
+TEXT ·Nearest(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ pcs+0(FP), DI
 	MOVQ n+8(FP), CX
 	LEAQ 96(DI), R8  // the end of pcs

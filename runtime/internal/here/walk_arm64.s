@@ -2,8 +2,8 @@
 
 #include "textflag.h"
 
-// func walk(pcs *[12]uintptr, n int)
-TEXT ·walk(SB), NOSPLIT|NOFRAME, $0-16
+// func Nearest(pcs *[12]uintptr, n int)
+TEXT ·Nearest(SB), NOSPLIT|NOFRAME, $0-16
 	MOVD pcs+0(FP), R0
 	MOVD n+8(FP), R1
 	ADD  $96, R0, R5 // the end of pcs

@@ -4,12 +4,12 @@ package here
 
 import "runtime"
 
-// walk counts inlined calls as frames, so n of them might all be lockgraph's
-// own. It records as many as fit.
-func walk(pcs *[12]uintptr, _ int) {
+// Nearest is [Callers] where a few frames would do. The runtime counts inlined
+// calls as frames, so those might all be lockgraph's own: it records all that fit.
+func Nearest(pcs *[12]uintptr, _ int) {
 	// The race detector checks the runtime's writes, and pcs may be shared.
 	var own [len(pcs)]uintptr
-	runtime.Callers(4, own[:])
+	runtime.Callers(3, own[:])
 	store(pcs, &own)
 }
 

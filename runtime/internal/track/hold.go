@@ -12,7 +12,7 @@ type Hold struct {
 	Stack Stack
 }
 
-// A stamp is the part of a hold that fits one store.
+// A stamp is the part of a hold that each acquisition sets afresh.
 type stamp struct {
 	epoch uint32
 	way   Way
@@ -33,8 +33,13 @@ func (h *Hold) void(l *Lock) bool {
 		return false
 	}
 	n := l.known()
-	return n != nil && (n.dead || n.epoch != h.epoch)
+	return n != nil && h.ended(n)
 }
+
+// ended is void for a hold whose lock's node is at hand.
+//
+//go:norace
+func (h *Hold) ended(n *node) bool { return n.dead || n.epoch != h.epoch }
 
 // The fast way to take a lock is spelled out by the caller, from parts small
 // enough to inline: Reserve, one atomic operation on the lock, which is also

@@ -1,5 +1,7 @@
 package track
 
+import "math/bits"
+
 // window bounds the work of learning from one acquisition. A lock gets an edge
 // from each of the newest holds, and the oldest serve as its gates.
 const window = 16
@@ -22,15 +24,24 @@ func (g *Goroutine) learn(h *Hold) {
 	var hash uint64
 	last := g.n - 1
 	for i := 0; i < last; i = nextInWindow(i, last) {
-		if held := &g.holds[i]; held.counts() {
-			hash = mix(hash, held.label(h))
+		held := &g.holds[i]
+		n := held.lock.known()
+		if n == nil {
+			n = held.lock.newNode()
+		}
+		if held.counts(n) {
+			hash = step(hash, held.label(n, h))
 		}
 	}
 	if hash == 0 && h.way != Write {
 		return
 	}
-	hash = mix(hash, h.label(h))
-	if slot := &seen[hash>>32%uint64(len(seen))]; slot[0] != hash && slot[1] != hash {
+	n := h.lock.known()
+	if n == nil {
+		n = h.lock.newNode()
+	}
+	hash = step(hash, h.label(n, h))
+	if slot := &seen[hash%uint64(len(seen))]; slot[0] != hash && slot[1] != hash {
 		slot[0], slot[1] = hash, slot[0]
 		g.learnNew(h)
 	}
@@ -44,16 +55,25 @@ func nextInWindow(i, last int) int {
 	return i + 1
 }
 
-// counts reports whether the hold matters to the order graph.
+// step adds a word to a hash, with one multiplication.
+func step(hash, word uint64) uint64 {
+	hi, lo := bits.Mul64(hash^word, 0x9e3779b97f4a7c15)
+	return hi ^ lo
+}
+
+// counts reports whether the hold, whose lock's node is n, matters to the order
+// graph. A permit does only as a gate, which takes a pool of one.
 //
 //go:norace
-func (h *Hold) counts() bool { return h.way.Side() != permit && !h.void(h.lock) }
+func (h *Hold) counts(n *node) bool {
+	return !h.ended(n) && (n.pool == nil || n.pool.capacity == 1)
+}
 
 // label identifies the hold's part in a nesting that ends with newest.
 //
 //go:norace
-func (h *Hold) label(newest *Hold) uint64 {
-	label := h.lock.node().id<<3 | uint64(h.way.Side())
+func (h *Hold) label(n *node, newest *Hold) uint64 {
+	label := n.id<<3 | uint64(h.way.Side())
 	if h.groupedWith(newest) {
 		label |= 4
 	}
@@ -70,8 +90,9 @@ func (g *Goroutine) learnNew(h *Hold) {
 	var buf [4]taking
 	held, last := buf[:0], g.n-1
 	for i := 0; i < last; i = nextInWindow(i, last) {
-		if other := &g.holds[i]; other.counts() {
-			held = append(held, taking{other.lock.node(), other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window})
+		other := &g.holds[i]
+		if n := other.lock.node(); other.counts(n) {
+			held = append(held, taking{n, other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window && n.pool == nil})
 		}
 	}
 	n := nesting{held: held, next: taking{node: h.lock.node(), way: h.way, stack: &h.Stack}, goroutine: g.id}
@@ -105,8 +126,8 @@ type taking struct {
 	stack *Stack
 	// grouped says that one call of InOrder took this and the next.
 	grouped bool
-	// near says that it is among the newest holds.
-	near bool
+	// leads says that it gets an edge: it is a lock among the newest holds.
+	leads bool
 }
 
 // gates returns the locks that are certain to be held while the next is awaited:

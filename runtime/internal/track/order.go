@@ -73,8 +73,11 @@ func (o *orderGraph) add(n *nesting) (found []*finding) {
 	to, held := o.vertex(n.next), n.gates()
 	toStack := o.intern(n.next.stack)
 	for _, t := range n.held {
+		if !t.leads {
+			continue
+		}
 		from := o.vertex(t)
-		if !t.near || from == nil || from == to && t.way|n.next.way != Read {
+		if from == nil || from == to && t.way|n.next.way != Read {
 			continue
 		}
 		e := edge{
