@@ -19,3 +19,10 @@ func mustBePositive[N int | time.Duration](constructor, argument string, n N) {
 		panic(fmt.Sprintf("limit: %s: %s must be positive, got %v", constructor, argument, n))
 	}
 }
+
+// mustBeMade refuses a zero value, which would otherwise admit everything.
+func mustBeMade(made bool, kind string) {
+	if !made {
+		panic(fmt.Sprintf("limit: a %s must be made by New%[1]s", kind))
+	}
+}

@@ -78,9 +78,14 @@ func (s *Semaphore) Do(ctx context.Context, f func() error) error {
 // when no permit is free it returns [ErrFull] and does not call f.
 func (s *Semaphore) TryDo(f func() error) error {
 	if !s.tryAcquire() {
-		return s.errFull
+		return s.refusal()
 	}
 	return s.run(f)
+}
+
+func (s *Semaphore) refusal() error {
+	mustBeMade(s.errFull != nil, "Semaphore")
+	return s.errFull
 }
 
 // run calls f, with a permit that the caller has taken, and releases it.
@@ -174,7 +179,7 @@ func (s *Semaphore) join() (*waiter, error) {
 		if s.tryAcquire() {
 			return nil, nil
 		}
-		return nil, s.errFull
+		return nil, s.refusal()
 	}
 	if s.demand.Add(1) <= int64(s.capacity) {
 		return nil, nil

@@ -77,6 +77,7 @@ func (b *TokenBucket) Wait(ctx context.Context) error {
 // cannot, because a supplied time may lie decades to either side of its own.
 func (b *TokenBucket) start(now time.Time) {
 	if b.epoch.Load() == nil {
+		mustBeMade(b.rate != bucket.Rate{}, "TokenBucket")
 		b.epoch.CompareAndSwap(nil, newEpoch(now, b.missing))
 	}
 }

@@ -53,6 +53,7 @@ func (w *FixedWindow) take(now time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.used == 0 || !now.Before(w.end) {
+		mustBeMade(w.limit > 0, "FixedWindow")
 		w.used, w.end = 0, now.Round(0).Add(w.length-w.offset(now))
 	}
 	if w.used == w.limit {
