@@ -2,8 +2,7 @@ package lock
 
 import (
 	"sync"
-
-	"github.com/lockgraph/lockgraph/runtime/internal/track"
+	"unsafe"
 )
 
 func memberOf(l sync.Locker) *member {
@@ -38,4 +37,4 @@ func CompareOrder(a, b *RWMutex) int {
 // Remembered reports whether the tracker has attached anything to a lock.
 //
 //go:norace
-func Remembered(m *Mutex) bool { return m.core.tracked != track.Lock{} }
+func Remembered(m *Mutex) bool { return *(*unsafe.Pointer)(unsafe.Pointer(&m.core.tracked)) != nil }

@@ -96,6 +96,36 @@ func TestOneReportForEachBug(t *testing.T) {
 	in.next(graph.Cycle)
 }
 
+func with(l sync.Locker, f func()) {
+	l.Lock()
+	defer l.Unlock()
+	f()
+}
+
+// A wrapped is a program's own mutex type.
+type wrapped struct{ rw lock.RWMutex }
+
+func (w *wrapped) Lock()  { w.rw.Lock() }
+func (w *wrapped) RLock() { w.rw.RLock() }
+
+func TestBugsBehindOneHelperStayApart(t *testing.T) {
+	in := learn(t)
+	for _, bug := range []func(a, b *wrapped){
+		func(a, b *wrapped) { with(&a.rw, func() { with(&b.rw, func() {}) }) },
+		func(a, b *wrapped) { with(&a.rw, func() { with(&b.rw, func() {}) }) },
+		func(a, b *wrapped) { a.Lock(); b.RLock(); b.rw.RUnlock(); a.rw.Unlock() },
+		func(a, b *wrapped) { a.Lock(); b.RLock(); b.rw.RUnlock(); a.rw.Unlock() },
+	} {
+		var a, b, c, d wrapped
+		bug(&a, &b)
+		bug(&b, &a)
+		in.next(graph.Cycle)
+		bug(&c, &d)
+		bug(&d, &c)
+		in.quiet()
+	}
+}
+
 func TestWriterBeforeOrAfter(t *testing.T) {
 	for _, test := range []struct {
 		kind  graph.Kind

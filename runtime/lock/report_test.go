@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"log/slog"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,20 @@ func TestReporterMayTakeTheReportedLocks(t *testing.T) {
 	nest(a, b)
 	nest(b, a)
 	in.next(graph.Cycle)
+}
+
+func TestReporterMayEndItsGoroutine(t *testing.T) {
+	in := learn(t)
+	defer lock.Configure(lock.ReportTo(func(r graph.Report) {
+		in.reports <- r
+		runtime.Goexit()
+	}))()
+	inversion()
+	rw := new(lock.RWMutex)
+	nest(rw.RLocker(), rw.RLocker())
+	nest(rw)
+	in.next(graph.Cycle)
+	in.next(graph.Reread)
 }
 
 func TestLogTo(t *testing.T) {

@@ -1,6 +1,7 @@
 package lock_test
 
 import (
+	"fmt"
 	"os/exec"
 	"reflect"
 	"strings"
@@ -31,7 +32,7 @@ func TestEveryMethodOfSync(t *testing.T) {
 func TestSizes(t *testing.T) {
 	want := uintptr(8)
 	if track.Enabled {
-		want += unsafe.Sizeof(uintptr(0))
+		want += 2 * unsafe.Sizeof(uintptr(0))
 	}
 	if m, rw := unsafe.Sizeof(lock.Mutex{}), unsafe.Sizeof(lock.RWMutex{}); m != want || rw != want {
 		t.Errorf("the sizes are %d and %d, want %d", m, rw, want)
@@ -49,13 +50,17 @@ func TestVetFlagsCopies(t *testing.T) {
 }
 
 func TestUsedLockEqualsFreshOne(t *testing.T) {
-	defer lock.Configure(lock.LearnOrder(false))()
-	var m lock.Mutex
-	var rw lock.RWMutex
-	nest(&m, &rw)
-	nest(rw.RLocker())
-	if !reflect.ValueOf(&m).Elem().IsZero() || !reflect.ValueOf(&rw).Elem().IsZero() {
-		t.Error("a released lock differs from a fresh one")
+	defer lock.Configure(lock.LearnOrder(true))()
+	type both struct {
+		m  lock.Mutex
+		rw lock.RWMutex
+	}
+	used, fresh := new(both), new(both)
+	used.m.SetName("m")
+	nest(&used.m, &used.rw)
+	nest(used.rw.RLocker())
+	if !reflect.DeepEqual(used, fresh) || !reflect.ValueOf(used).Elem().IsZero() || fmt.Sprint(used) != fmt.Sprint(fresh) {
+		t.Errorf("released locks are %v, and fresh ones %v", used, fresh)
 	}
 }
 

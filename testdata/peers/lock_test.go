@@ -283,8 +283,8 @@ func BenchmarkAmid100000Goroutines(b *testing.B) {
 }
 
 // BenchmarkTurnsOf100000Goroutines passes a baton round a ring of goroutines,
-// each of which takes the lock in its turn. So their records are never at hand,
-// and an operation includes a switch of goroutines.
+// each of which takes the lock in its turn. So their records are never in the
+// processor's cache, and an operation includes a switch of goroutines.
 func BenchmarkTurnsOf100000Goroutines(b *testing.B) {
 	batons := make([]chan sync.Locker, 100_000)
 	for i := range batons {

@@ -49,14 +49,24 @@ func (s *cycleSearch) run() (*path, *writer) {
 		return s.close(start)
 	}
 	s.queue = append(s.queue, start)
-	for i := 0; i < len(s.queue); i++ {
-		p := s.queue[i]
-		for e := s.pairs.get(pair(p.edge.to, s.first.from)); e != nil; e = e.sibling {
-			if last, closer := s.close(p.extended(e)); last != nil {
+	// Trying every queued path before expanding another spares most of a level.
+	for tried, expanded := 0, 0; expanded < len(s.queue); expanded++ {
+		for ; tried < len(s.queue); tried++ {
+			if last, closer := s.closeByOneEdge(s.queue[tried]); last != nil {
 				return last, closer
 			}
 		}
-		s.expand(p)
+		s.expand(s.queue[expanded])
+	}
+	return nil, nil
+}
+
+//go:norace
+func (s *cycleSearch) closeByOneEdge(p *path) (*path, *writer) {
+	for e := s.pairs.get(pair(p.edge.to, s.first.from)); e != nil; e = e.sibling {
+		if last, closer := s.close(p.extended(e)); last != nil {
+			return last, closer
+		}
 	}
 	return nil, nil
 }

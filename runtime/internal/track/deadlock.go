@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -13,7 +12,8 @@ import (
 // A deadlock is one that has been reported.
 type deadlock struct {
 	// report is nil if it was suppressed.
-	report      *graph.Report
+	report *graph.Report
+	// ring is the waits of the cycle, and stuck those behind it.
 	ring, stuck []waitID
 }
 
@@ -30,8 +30,8 @@ func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
 			p.resolve(r, victim)
 			continue
 		}
-		if known := d.containing(p.waitsOf(r.Waiters)); known != nil {
-			known.stop(p.waitIDs(r.Stuck))
+		if known := p.reported(r); known != nil {
+			known.explain(p, r.Stuck)
 			continue
 		}
 		if crowd == nil {
@@ -46,11 +46,14 @@ func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
 // too young, or too harmless, to be searched.
 func (d *watchdog) report(r graph.Report, p, crowd *picture) {
 	found := &deadlock{ring: p.waitsOf(r.Waiters)}
-	found.stop(p.waitIDs(r.Stuck))
+	for _, w := range found.ring {
+		w.blame(found, inRing)
+	}
+	found.explain(p, r.Stuck)
 	if whole, ok := crowd.deadlockOf(r.Waiters[0].ID); ok {
 		r.Bystanders = max(len(whole.Stuck)-len(r.Waiters)-graph.Count(r.Holders), r.Bystanders)
 		r.Stuck = whole.Stuck
-		found.stop(crowd.waitIDs(whole.Stuck))
+		found.explain(crowd, whole.Stuck)
 	}
 	// A wait that ended before it was marked has not set the alarm.
 	if found.stands() {
@@ -61,33 +64,27 @@ func (d *watchdog) report(r graph.Report, p, crowd *picture) {
 	}
 }
 
-// containing returns the standing deadlock that stops any of the waits, or nil.
-func (d *watchdog) containing(waits []waitID) *deadlock {
-	for _, known := range d.standing {
-		if slices.ContainsFunc(waits, known.stops) {
-			return known
+// reported returns the standing deadlock that explains any wait of a ring, or nil.
+func (p *picture) reported(r graph.Report) *deadlock {
+	for _, g := range r.Waiters {
+		if cause := p.samples[p.place[g.ID]].wait.cause; cause != nil {
+			return cause
 		}
 	}
 	return nil
 }
 
-func (k *deadlock) stops(w waitID) bool {
-	_, found := slices.BinarySearchFunc(k.stuck, w, waitID.compare)
-	return found
-}
-
-func (id waitID) compare(other waitID) int {
-	return cmp.Or(cmp.Compare(id.goroutine, other.goroutine), cmp.Compare(id.since, other.since))
-}
-
-// stop adds waits to those that the deadlock explains.
-func (k *deadlock) stop(waits []waitID) {
-	for _, w := range waits {
-		w.mark(stuck)
+// explain adds the waits of goroutines to those that the deadlock explains.
+func (k *deadlock) explain(p *picture, goroutines []graph.GoroutineID) {
+	for _, id := range goroutines {
+		if s := &p.samples[p.place[id]]; s.wait.cause == nil && s.waitID().blame(k, stuck) {
+			k.stuck = append(k.stuck, s.waitID())
+		}
 	}
-	k.stuck = append(slices.DeleteFunc(k.stuck, func(w waitID) bool { return !w.lasts() }), waits...)
-	slices.SortFunc(k.stuck, waitID.compare)
-	k.stuck = slices.Compact(k.stuck)
+	// Bystanders with a context come and go.
+	if len(k.stuck) > 2*len(goroutines) {
+		k.stuck = slices.DeleteFunc(k.stuck, func(w waitID) bool { return !w.lasts() })
+	}
 }
 
 func (k *deadlock) stands() bool {
@@ -96,8 +93,8 @@ func (k *deadlock) stands() bool {
 
 // dissolve has the waits that the deadlock explained looked at anew.
 func (k *deadlock) dissolve() {
-	for _, w := range k.stuck {
-		w.mark(young)
+	for _, w := range slices.Concat(k.ring, k.stuck) {
+		w.reopen(k)
 	}
 	wakeBy(sys.Now() + napAfter)
 }

@@ -104,7 +104,7 @@ func (f *finding) submit() {
 		r.Writers = append(r.Writers, graph.Hold{Lock: w.lock.lockID(), Stack: p.stacks.of(load(w.stack))})
 	}
 	r.Locks = p.Locks
-	if reports.firstAt(sites(r.Edges)) {
+	if reports.firstAt(string(r.Kind) + sites(r.Edges)) {
 		reports.submit(r)
 	}
 }
@@ -113,10 +113,30 @@ func (f *finding) submit() {
 func sites(edges []graph.Edge) string {
 	var pairs []string
 	for _, e := range edges {
-		pairs = append(pairs, fmt.Sprint(e.FromStack.Site(), e.ToStack.Site()))
+		pairs = append(pairs, fmt.Sprint(e.FromStack.Site(), e.ToStack.Site(), beyondHelpers(e.FromStack, e.ToStack)))
 	}
 	slices.Sort(pairs)
 	return strings.Join(slices.Compact(pairs), "\n")
+}
+
+// beyondHelpers returns the place that asked for an edge's second lock. Where both
+// are taken through one helper, or through methods that wrap a lock, the sites
+// alone would make all of a program's bugs one.
+func beyondHelpers(from, to graph.Stack) graph.Frame {
+	from, to = unwrapped(from), unwrapped(to)
+	for i, f := range to {
+		if i >= len(from) || f != from[i] {
+			return f
+		}
+	}
+	return to.Site()
+}
+
+func unwrapped(s graph.Stack) graph.Stack {
+	for len(s) > 1 && (strings.HasSuffix(s[0].Func, ".Lock") || strings.HasSuffix(s[0].Func, ".RLock")) {
+		s = s[1:]
+	}
+	return s
 }
 
 func (d *desk) firstAt(sites string) bool {

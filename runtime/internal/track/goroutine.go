@@ -34,8 +34,9 @@ type Goroutine struct {
 
 const retired = -1
 
-// recent finds most records without a mutex.
-var recent [1 << 13]*Goroutine
+// recent finds most records without a mutex. Goroutines are numbered in sequence,
+// so a crowd of 100,000 fits.
+var recent [1 << 17]*Goroutine
 
 // A shard lists the records of some of the goroutines.
 type shard struct {

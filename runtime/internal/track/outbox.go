@@ -93,8 +93,7 @@ func (o *outbox) check(now int64) (next int64, overdue []delivery) {
 	case len(o.queue) == 0:
 		return never, nil
 	case o.started == 0:
-		o.started = now
-		go o.courier()
+		o.dispatch()
 	case now-o.started >= stuckAfter:
 		overdue, o.queue, o.stuck = o.queue, nil, true
 		return never, overdue
@@ -102,22 +101,28 @@ func (o *outbox) check(now int64) (next int64, overdue []delivery) {
 	return o.started + stuckAfter, nil
 }
 
-// courier delivers the queue.
-func (o *outbox) courier() {
+// dispatch starts a courier for the first in the queue. The caller holds o.mu.
+func (o *outbox) dispatch() {
+	o.started = sys.Now()
+	go o.courier(o.queue[0])
+}
+
+// courier makes one delivery. The reporter may end its goroutine, as t.Fatal does.
+func (o *outbox) courier(d delivery) {
+	defer o.advance()
+	d.deliver()
+}
+
+func (o *outbox) advance() {
 	o.mu.Lock()
-	for len(o.queue) > 0 {
-		d := o.queue[0]
-		o.started = sys.Now()
-		o.mu.Unlock()
-		d.deliver()
-		o.mu.Lock()
-		if !o.stuck {
-			o.queue = o.queue[1:]
-		}
+	defer o.mu.Unlock()
+	if len(o.queue) > 1 {
+		o.queue = o.queue[1:]
+		o.dispatch()
+		return
 	}
 	o.queue, o.started, o.stuck = nil, 0, false
 	o.wakeDrainers()
-	o.mu.Unlock()
 }
 
 func (d delivery) deliver() {

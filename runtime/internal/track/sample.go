@@ -19,6 +19,7 @@ type waitSample struct {
 	use
 	since   int64
 	stalled bool
+	cause   *deadlock
 }
 
 func (s *sample) waitID() waitID { return waitID{s.id, s.wait.since} }
@@ -86,7 +87,7 @@ func (g *Goroutine) sample() sample {
 		}
 	}
 	if w := g.wait; w != nil && w.lock != nil && !w.over() {
-		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled}
+		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled, w.cause}
 	}
 	return s
 }

@@ -48,6 +48,8 @@ type wait struct {
 	stage stage
 	// stalled says that a stall report covers the wait.
 	stalled bool
+	// cause is the deadlock that explains the wait, if it is stuck.
+	cause   *deadlock
 	since   int64
 	sleeper Sleeper
 	stack   Stack
@@ -62,6 +64,8 @@ const (
 	examined
 	// stuck is covered by the report of a deadlock.
 	stuck
+	// inRing is stuck and part of the cycle, so that its end is the deadlock's.
+	inRing
 )
 
 // Wait records that the goroutine is about to block on a lock. Until EndWait it
@@ -102,8 +106,8 @@ func (g *Goroutine) EndWait() {
 	w, s := g.current().wait, shardOf(g.id)
 	s.mu.Lock()
 	w.place.unlink()
-	w.lock, w.sleeper = nil, nil
-	reported := w.stage == stuck
+	w.lock, w.sleeper, w.cause = nil, nil, nil
+	reported := w.stage == inRing
 	s.mu.Unlock()
 	if reported {
 		wakeBy(sys.Now())
@@ -135,13 +139,25 @@ func (id waitID) lasts() bool {
 	return w != nil
 }
 
-// mark sets the wait's stage, if it still lasts.
+// blame lets a deadlock explain the wait, if that still lasts and none does yet.
 //
 //go:norace
-func (id waitID) mark(to stage) {
+func (id waitID) blame(cause *deadlock, as stage) (blamed bool) {
 	w, s := id.lock()
-	if w != nil {
-		w.stage = to
+	if blamed = w != nil && (w.cause == nil || as == inRing); blamed {
+		w.stage, w.cause = as, cause
+	}
+	s.mu.Unlock()
+	return blamed
+}
+
+// reopen has the wait looked at anew, unless another deadlock than cause explains it.
+//
+//go:norace
+func (id waitID) reopen(cause *deadlock) {
+	w, s := id.lock()
+	if w != nil && (w.cause == nil || w.cause == cause) {
+		w.stage, w.cause = young, nil
 	}
 	s.mu.Unlock()
 }

@@ -15,6 +15,8 @@ type watchdog struct {
 	standing []*deadlock
 	// stacksAfter is when stopping the world for live stacks is affordable again.
 	stacksAfter int64
+	// crowdAfter is when a search that includes every bystander is affordable again.
+	crowdAfter int64
 	// lingerUntil is how long to keep running for the sake of synctest bubbles.
 	lingerUntil int64
 }
@@ -36,7 +38,7 @@ func watch() {
 	dog.mu.Unlock()
 	if next != never {
 		now := sys.Now()
-		// However many goroutines wait, it works for a small share of the time.
+		// It rests longer the more goroutines it has had to look at.
 		rest := max(napAfter, min(8*(now-start), longestSleep/2))
 		wakeBy(min(max(next, now+rest), now+longestSleep))
 	}
@@ -45,12 +47,18 @@ func watch() {
 // inspect reports what has newly gone wrong, and returns when to look again.
 func (d *watchdog) inspect(now int64, s Settings) (next int64) {
 	d.withdraw()
-	c := census{now: now, grace: int64(s.Grace), stall: int64(s.Stall), everyone: len(d.standing) > 0, next: never}
+	c := census{now: now, grace: int64(s.Grace), stall: int64(s.Stall), next: never}
+	if len(d.standing) > 0 {
+		c.everyone, c.crowdAfter = now >= d.crowdAfter, d.crowdAfter
+	}
 	for i := range shards {
 		c.count(&shards[i])
 	}
 	if c.fresh && d.findDeadlocks(now-c.grace, c.everyone) {
 		c.next = now // and if no other wait is left, leave the alarm unset
+	}
+	if c.fresh && c.everyone {
+		d.crowdAfter = now + 10*(sys.Now()-now)
 	}
 	if c.overdue {
 		d.findStalls(s.Stall)
@@ -70,6 +78,8 @@ type census struct {
 	now, grace, stall int64
 	// everyone says that waiters which hold nothing matter too, as bystanders.
 	everyone bool
+	// crowdAfter is when they will, if they are only being put off.
+	crowdAfter int64
 
 	// fresh says that a wait has just outlasted the grace period, and overdue
 	// that one has outlasted the stall threshold.
@@ -84,7 +94,7 @@ func (c *census) count(s *shard) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for place := s.waits.following(); place != nil; place = place.following() {
-		if w := place.value; w.stage != stuck && !w.over() {
+		if w := place.value; w.cause == nil && !w.over() {
 			c.add(w)
 		}
 	}
@@ -92,7 +102,7 @@ func (c *census) count(s *shard) {
 
 //go:norace
 func (c *census) add(w *wait) {
-	if w.stage == young && c.passed(w.since+c.grace) {
+	if w.stage == young && c.passed(w.since+c.grace) && (w.canBlockOthers() || c.passed(c.crowdAfter)) {
 		w.stage = examined
 		c.fresh = c.fresh || c.everyone || w.canBlockOthers()
 	}
