@@ -1,0 +1,95 @@
+package order
+
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// maxCycle is the most edges in a cycle that is looked for.
+const maxCycle = 32
+
+// A search looks for cycles in which every goroutine can be blocked at once.
+type search struct {
+	graph *Graph
+	out   map[summary.Node][]*summary.Edge
+}
+
+// A walk is a chain of edges, last first.
+type walk struct {
+	edge   *summary.Edge
+	before *walk
+	length int
+}
+
+// back returns the fewest edges that make a cycle with e, or nil.
+func (s *search) back(e *summary.Edge) []*summary.Edge {
+	if e.From.Node == e.To.Node && s.closes(e, &walk{edge: e}) {
+		return []*summary.Edge{e}
+	}
+	seen := map[*summary.Edge]bool{}
+	for queue := []*walk{{edge: e, length: 1}}; len(queue) > 0 && queue[0].length < maxCycle; queue = queue[1:] {
+		for _, next := range s.out[queue[0].edge.To.Node] {
+			if seen[next] || !s.extends(queue[0], next) {
+				continue
+			}
+			seen[next] = true
+			w := &walk{next, queue[0], queue[0].length + 1}
+			if next.To.Node != e.From.Node {
+				queue = append(queue, w)
+			} else if s.closes(e, w) {
+				return w.edges()[1:]
+			}
+		}
+	}
+	return nil
+}
+
+func (s *search) extends(w *walk, next *summary.Edge) bool {
+	if !s.blocks(w.edge.To, next.From) {
+		return false
+	}
+	for ; w != nil; w = w.before {
+		if gated(w.edge, next) || w.edge.To.Node == next.To.Node && w.edge.From.Node != w.edge.To.Node {
+			return false
+		}
+	}
+	return true
+}
+
+// closes reports whether the walk, which has come round to first, is a deadlock.
+func (s *search) closes(first *summary.Edge, w *walk) bool {
+	edges := w.edges()
+	return s.blocks(w.edge.To, first.From) && (len(edges) > 1 || !gated(first, first)) &&
+		slices.ContainsFunc(edges, func(e *summary.Edge) bool { return !e.Ordered }) &&
+		slices.ContainsFunc(edges, func(e *summary.Edge) bool { return !s.graph.Declared.Allows(e.From.Class, e.To.Class) })
+}
+
+// blocks reports whether one who holds a lock can keep another waiting for it.
+// A reader holds up a reader only through a writer queued between them.
+func (s *search) blocks(wanted, held summary.End) bool {
+	if wanted.Role.Excludes(held.Role) {
+		return false
+	}
+	return wanted.Mode != summary.Read || held.Mode != summary.Read || s.graph.Written(held.Class)
+}
+
+// gated reports whether a third lock keeps the two edges from being taken at once.
+func gated(a, b *summary.Edge) bool {
+	for _, x := range a.Gates {
+		for _, y := range b.Gates {
+			if x.Class == y.Class && (x.Mode == summary.Write || y.Mode == summary.Write) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w *walk) edges() (edges []*summary.Edge) {
+	for ; w != nil; w = w.before {
+		edges = append(edges, w.edge)
+	}
+	slices.Reverse(edges)
+	return edges
+}
