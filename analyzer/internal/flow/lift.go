@@ -248,3 +248,10 @@ func exportArg(v summary.Value) summary.Value {
 	}
 	return v.Export()
 }
+
+// Exported returns e as it stands outside its function: without its locals.
+func Exported(e summary.Effect) summary.Effect {
+	e.Held, e.Released = slices.Clone(e.Held), slices.Clone(e.Released)
+	export(&e)
+	return e
+}

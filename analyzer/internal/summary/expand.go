@@ -34,6 +34,10 @@ type Expansion struct {
 	// made under a lock.
 	Slots bool
 
+	// Only, if set, picks the bindings of the first slot that is followed.
+	Only func(*Binding) bool
+	// Via is the binding of the first slot, while Yield sees what it leads to.
+	Via *Binding
 	// Cut is set if a bound ended the expansion early.
 	Cut bool
 
@@ -115,8 +119,8 @@ func (x *Expansion) follow(call Effect) {
 	}
 	x.open = append(x.open, slot)
 	frame, role := Frame{world: x.World, owner: owner}, x.World.Role(at)
-	for _, b := range bindings {
-		if b.Kind == Callable && !role.Excludes(x.World.Role(b.Role)) {
+	for i := range bindings {
+		if b := &bindings[i]; b.Kind == Callable && !role.Excludes(x.World.Role(b.Role)) && x.choose(b) {
 			call.Target = frame.Value(b.Value)
 			if call.Target.Path.IsZero() && call.Call.Method != "" {
 				call.Target.Path = at
@@ -124,7 +128,17 @@ func (x *Expansion) follow(call Effect) {
 			x.Expand(call)
 		}
 	}
-	x.open = x.open[:len(x.open)-1]
+	if x.open = x.open[:len(x.open)-1]; len(x.open) == 0 {
+		x.Via = nil
+	}
+}
+
+func (x *Expansion) choose(b *Binding) bool {
+	if len(x.open) > 1 {
+		return true
+	}
+	x.Via = b
+	return x.Only == nil || x.Only(b)
 }
 
 func wide(bindings []Binding) bool {

@@ -79,7 +79,7 @@ type Binding struct {
 // the others.
 type Node struct {
 	Class ident.Class
-	Part  string // empty for the whole class
+	Part  Part // empty for the whole class
 }
 
 // An End is one lock of an [Edge].
@@ -102,7 +102,31 @@ type Edge struct {
 	Gates    []Gate
 	Ordered  bool // within one call of InOrder
 	Implied  bool // another lock is taken between the two
+	Blamed   bool // a finding reports it, so it closes no further cycle
 }
+
+// A Part tells one lock of a class from another in an edge that has both.
+type Part struct {
+	Kind  PartKind
+	Field ident.Class // for Above, Below and Kept
+	Func  FuncID      // for Variable
+	Local int
+}
+
+// A PartKind is a way to tell locks of one class apart.
+type PartKind uint8
+
+// The kinds of part.
+const (
+	Whole    PartKind = iota // the edge joins two classes
+	Either                   // the two locks can change places
+	Earlier                  // the first in the order of InOrder
+	Later                    // the second; other code can meet the two in either order
+	Above                    // in the object that has Field
+	Below                    // in the object that Field leads to
+	Kept                     // in the object that was made for Field
+	Variable                 // in the object that a local variable names
+)
 
 // An Order declares that Before is taken before After.
 type Order struct {

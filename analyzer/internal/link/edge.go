@@ -1,0 +1,86 @@
+package link
+
+import (
+	"go/token"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// An edgeKey is equal for edges that say the same about the same place.
+type edgeKey struct {
+	from, to endKey
+	held     token.Position
+	ordered  bool
+}
+
+type endKey struct {
+	node summary.Node
+	mode summary.Mode
+	role ident.Role
+}
+
+func keyOf(e *summary.Edge, held *summary.Trace) edgeKey {
+	return edgeKey{
+		endKey{e.From.Node, e.From.Mode, e.From.Role}, endKey{e.To.Node, e.To.Mode, e.To.Role},
+		held.Site.Position, e.Ordered,
+	}
+}
+
+func importedEdges(world *summary.World) map[edgeKey]*Edge {
+	known := map[edgeKey]*Edge{}
+	for _, u := range world.Units {
+		for i := range u.Edges {
+			known[keyOf(&u.Edges[i], u.Edges[i].From.Trace)] = nil
+		}
+	}
+	return known
+}
+
+func (l *linker) edge(at origin, p *Pair) {
+	e := summary.Edge{
+		From:    summary.End{Node: summary.Node{Class: p.From}, Mode: p.Held.Mode, Role: l.world.Role(p.Held.Path)},
+		To:      summary.End{Node: summary.Node{Class: p.To}, Mode: p.Take.Mode, Role: l.world.Role(p.Take.Target.Path)},
+		Ordered: p.Take.Ordered,
+		Implied: p.Take.Nested && p.Held.Own && p.From != p.To,
+	}
+	if p.From == p.To && !l.tellApart(p, &e) {
+		return
+	}
+	held, taken := p.local()
+	key := keyOf(&e, held)
+	// Chains that would start in another package keep the call that leads there.
+	if e.From.Trace, e.To.Trace = held, taken; held.Site.Pkg != p.Held.Trace.Site.Pkg {
+		e.From.Trace, e.To.Trace = p.Held.Trace, p.Take.Trace
+	}
+	e.Gates = l.gatesOf(at, p)
+	l.add(key, &e, p)
+}
+
+func (l *linker) add(key edgeKey, e *summary.Edge, p *Pair) {
+	old, seen := l.edges[key]
+	switch {
+	case !seen:
+		l.edges[key] = &Edge{*e, p.Via}
+		l.Edges = append(l.Edges, l.edges[key])
+	case old == nil:
+	case old.Implied && !e.Implied:
+		*old = Edge{*e, p.Via}
+	case old.Implied == e.Implied:
+		gates := common(old.Gates, e.Gates)
+		if len(e.Gates) < len(old.Gates) || len(e.Gates) == len(old.Gates) && e.To.Trace.Len() < old.To.Trace.Len() {
+			*old = Edge{*e, p.Via}
+		}
+		old.Gates = gates
+	}
+}
+
+// gatesOf returns the other locks that are held whenever the pair is taken.
+func (l *linker) gatesOf(at origin, p *Pair) []summary.Gate {
+	gates := l.gates.of(p.Take.Held)
+	if at.site != nil && !p.Take.Async {
+		gates = append(gates, l.gates.onEntry(at.site.Func, slices.Concat(at.released, p.Take.Released))...)
+	}
+	return slices.DeleteFunc(gates, func(g summary.Gate) bool { return g.Class == p.From || g.Class == p.To })
+}
