@@ -13,6 +13,7 @@ import (
 var commands = []*cli.Command{
 	check.Command,
 	order.Command,
+	explain.Command,
 	graphcmd.Command,
 	gocmd.Test,
 	gocmd.Run,

@@ -1,0 +1,39 @@
+package analyzer
+
+import (
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"strings"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// place spells a position shortly, and the same under every driver.
+func place(p token.Position) string { return fmt.Sprintf("%s:%d", filepath.Base(p.Filename), p.Line) }
+
+// steps spells a chain of calls.
+func steps(t *summary.Trace) string {
+	var parts []string
+	for site := range t.Sites() {
+		parts = append(parts, site.Text+" at "+place(site.Position))
+	}
+	return strings.Join(parts, " -> ")
+}
+
+// noun names a class of locks as the package pkg would.
+func noun(class ident.Class, pkg string) string {
+	if class.IsZero() {
+		return "a lock"
+	}
+	return class.In(pkg)
+}
+
+// nounIn is noun, with the mode if that is shared.
+func nounIn(class ident.Class, mode summary.Mode, pkg string) string {
+	if mode == summary.Read {
+		return noun(class, pkg) + " for reading"
+	}
+	return noun(class, pkg)
+}
