@@ -23,11 +23,18 @@ type Edge struct {
 	Via *summary.Site
 }
 
+// A Wait is an operation that can block, with the locks held during it.
+type Wait struct {
+	Site *flow.Site
+	summary.Effect
+}
+
 // Links is what the pairs of one package amount to.
 type Links struct {
-	Relocks  []Pair           // the lock that is held is taken again
-	Nestings []Pair           // a function takes a second mutex, itself or in a callee
-	Edges    []*Edge          // one for each place that takes the outer lock
+	Relocks  []Pair  // the lock that is held is taken again
+	Nestings []Pair  // a function takes a second mutex, itself or in a callee
+	Edges    []*Edge // one for each place that takes the outer lock
+	Waits    []Wait
 	Pending  []summary.Effect // calls under a lock whose callee an importer can supply
 	Open     []summary.Hold   // holds that span a call with an unknown callee
 	Cut      []*flow.Site     // calls that were not followed to the end
@@ -112,5 +119,10 @@ func (l *linker) effect(at origin, e *summary.Effect) {
 		}
 	case summary.Invoke:
 		l.unresolved(e)
+	case summary.Send, summary.Recv, summary.Wait, summary.CondWait:
+		if at.site != nil && at.via == nil && !e.Async && e.Comm.Cases > 0 {
+			l.Waits = append(l.Waits, Wait{at.site, *e})
+		}
+	default:
 	}
 }
