@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,18 +34,20 @@ func Flush() { track.Flush() }
 // LOCKGRAPH environment variable. It may be called at any time. Restore undoes
 // the options, which suits a test.
 func Configure(options ...Option) (restore func()) {
-	undo := make([]func(), len(options))
-	for i, o := range options {
-		undo[len(undo)-1-i] = o.apply()
+	var undo []func()
+	for _, o := range options {
+		if o.apply != nil {
+			undo = append(undo, o.apply())
+		}
 	}
 	return func() {
-		for _, f := range undo {
+		for _, f := range slices.Backward(undo) {
 			f()
 		}
 	}
 }
 
-// An Option is a setting for [Configure].
+// An Option is a setting for [Configure]. The zero value changes nothing.
 type Option struct{ apply func() (undo func()) }
 
 func setting[T bool | int | time.Duration](field func(*track.Settings) *T, value T) Option {

@@ -20,9 +20,12 @@ import (
 // When Retry itself gives up, its error wraps the last attempt's, and ctx's if
 // that was the reason.
 func Retry(ctx context.Context, attempt func() error, options ...RetryOption) error {
+	mustHave(ctx)
 	p := retryPolicy{first: time.Millisecond, longest: time.Second, random: rand.Int64N, retryable: gaveUp}
 	for _, o := range options {
-		o.apply(&p)
+		if o.apply != nil {
+			o.apply(&p)
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -61,7 +64,7 @@ type retryPolicy struct {
 	retryable func(error) bool
 }
 
-// A RetryOption changes how [Retry] repeats.
+// A RetryOption changes how [Retry] repeats. The zero value changes nothing.
 type RetryOption struct{ apply func(*retryPolicy) }
 
 // Backoff sets the limit of the first sleep, and the highest that it doubles to.
@@ -82,12 +85,19 @@ func MaxAttempts(n int) RetryOption {
 }
 
 // RetryIf replaces the test of which errors deserve another attempt.
+// It panics if retryable is nil.
 func RetryIf(retryable func(error) bool) RetryOption {
+	if retryable == nil {
+		panic("lock: RetryIf(nil): want a func")
+	}
 	return RetryOption{func(p *retryPolicy) { p.retryable = retryable }}
 }
 
 // Jitter draws the sleeps from source, so that a test can repeat them. Calls of
-// Retry that run at the same time need a source each.
+// Retry that run at the same time need a source each. It panics if source is nil.
 func Jitter(source rand.Source) RetryOption {
+	if source == nil {
+		panic("lock: Jitter(nil): want a source")
+	}
 	return RetryOption{func(p *retryPolicy) { p.random = rand.New(source).Int64N }}
 }

@@ -130,6 +130,8 @@ func TestBadOptionsPanic(t *testing.T) {
 		"lock: Backoff(0s, 1s)":  func() { lock.Backoff(0, time.Second) },
 		"lock: Backoff(2s, 1s)":  func() { lock.Backoff(2*time.Second, time.Second) },
 		"lock: MaxAttempts(0)":   func() { lock.MaxAttempts(0) },
+		"lock: RetryIf(nil)":     func() { lock.RetryIf(nil) },
+		"lock: Jitter(nil)":      func() { lock.Jitter(nil) },
 		"lock: StallAfter(-1s)":  func() { lock.StallAfter(-time.Second) },
 		"lock: Grace(0s)":        func() { lock.Grace(0) },
 		"lock: ExitOnReport(-1)": func() { lock.ExitOnReport(-1) },
@@ -138,4 +140,10 @@ func TestBadOptionsPanic(t *testing.T) {
 			t.Errorf("the panic is %q, want %q", got, want)
 		}
 	}
+}
+
+func TestZeroOptionsChangeNothing(t *testing.T) {
+	defer lock.Configure(lock.Option{})()
+	err := lock.Retry(t.Context(), func() error { return lock.ErrDeadlock }, lock.RetryOption{}, lock.MaxAttempts(1))
+	wantError(t, err, lock.ErrDeadlock)
 }
