@@ -100,8 +100,8 @@ func (c *check) takes(site *flow.Site) (holds []Hold) {
 func (c *check) hold(f *flow.Func, l summary.Lock, taken *summary.Trace, certain bool) Hold {
 	class := c.world.Class(l.Path)
 	h := Hold{Class: classOf(class), Text: noun(class, c.path), Shared: l.Mode == summary.Read, Certain: certain, Taken: chainOf(taken)}
-	if h.Root, h.Fields = rootOf(f, l.Path), fieldsOf(l.Path); h.Fields == nil && l.Path.Depth() > 0 {
-		h.Root = Root{}
+	if fields, ok := fieldsOf(l.Path); ok {
+		h.Root, h.Fields = rootOf(f, l.Path), fields
 	}
 	if h.Root.Name != "" {
 		h.Text = l.Path.Spell(h.Root.Name[strings.LastIndexByte(h.Root.Name, '.')+1:])
@@ -127,17 +127,19 @@ func rootOf(f *flow.Func, path ident.Path) Root {
 	}
 }
 
-// fieldsOf returns the steps of the path, or nil if one is no field or element.
-func fieldsOf(path ident.Path) (fields []string) {
-	for depth := 1; depth <= path.Depth(); depth++ {
-		switch step := path.Prefix(depth).Last(); step.Kind {
-		case ident.Down:
+// fieldsOf returns the steps of the path, unless one is no field or element.
+// The step into a sync.Locker is left out, since the source has no name for it.
+func fieldsOf(path ident.Path) (fields []string, ok bool) {
+	for _, step := range path.Steps(0) {
+		switch {
+		case step == ident.LockerStep:
+		case step.Kind == ident.Down:
 			fields = append(fields, step.Field().Name)
-		case ident.Elem:
+		case step.Kind == ident.Elem:
 			fields = append(fields, "[]")
 		default:
-			return nil
+			return nil, false
 		}
 	}
-	return fields
+	return fields, true
 }

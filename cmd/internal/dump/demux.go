@@ -24,7 +24,7 @@ type envelope struct {
 var (
 	colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
 	// unescape opens a dump that a logger has quoted into one line.
-	unescape = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "", `\\`, `\`, `\/`, "/", "#012", "\n")
+	unescape = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\r`, "", `\\`, `\`, `\/`, "/", `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", "#012", "\n")
 )
 
 func (m *demux) add(line string, number int) {

@@ -52,7 +52,7 @@ func (t *text) line(format string, args ...any) {
 
 func (t *text) result(r result) {
 	for _, report := range r.Reports {
-		t.WriteString(report.String() + "\n\n")
+		t.WriteString(t.relative(report).String() + "\n\n")
 	}
 	cycles, _ := r.Cycles()
 	if r.compared {
@@ -64,6 +64,22 @@ func (t *text) result(r result) {
 		t.line("note: %s", note)
 	}
 	t.line("locks: %d, edges: %d, cycles: %d", len(r.Locks), len(r.Edges), len(cycles))
+}
+
+// relative returns the report with its edges' paths as the user would type them.
+func (t *text) relative(r graph.Report) graph.Report {
+	shorten := func(stack graph.Stack) graph.Stack {
+		stack = slices.Clone(stack)
+		for i := range stack {
+			stack[i].File = t.env.Rel(stack[i].File)
+		}
+		return stack
+	}
+	r.Edges = slices.Clone(r.Edges)
+	for i, e := range r.Edges {
+		r.Edges[i].FromStack, r.Edges[i].ToStack = shorten(e.FromStack), shorten(e.ToStack)
+	}
+	return r
 }
 
 // order lists each pair of locks once.

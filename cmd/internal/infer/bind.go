@@ -189,6 +189,9 @@ func definition(fn *function, v *types.Var) (initial ast.Expr, reassigned bool) 
 
 // lock returns the term for a lock that the analyzer names in this function.
 func (a *activation) lock(h analyzer.Hold) *term {
+	if t := a.lockedAbove(h); t != nil {
+		return t
+	}
 	t := a.root(h)
 	owner, classField, _ := strings.Cut(h.Class.Name, ".")
 	for _, name := range h.Fields {
@@ -201,7 +204,24 @@ func (a *activation) lock(h analyzer.Hold) *term {
 		}
 		t = a.terms.field(t, name)
 	}
+	if h.Class == (analyzer.Class{}) {
+		return a.terms.mutexIn(t)
+	}
 	return t
+}
+
+// lockedAbove returns the receiver of the Lock call above that took an element
+// of a collection, or nil. The analyzer says only "some element", but the source
+// may have it in a variable. A lock from an earlier round of a loop is not
+// certain at a line below the call, so it is never taken for this round's.
+func (a *activation) lockedAbove(h analyzer.Hold) *term {
+	if !slices.Contains(h.Fields, "[]") && h.Root != (analyzer.Root{}) || !h.Certain || len(h.Taken) != 1 {
+		return nil
+	}
+	if call := a.takingCall(h); call != nil && h.Taken[0].Position.Line < a.site.line {
+		return a.receiver(call)
+	}
+	return nil
 }
 
 func (a *activation) lookupType(pkg, name string) types.Type {

@@ -48,9 +48,12 @@ func (s *shaper) bindFrames(g *dump.Goroutine) {
 		s.calls[i] = graph.Frame{Func: f.Func, File: f.File, Line: f.Line}
 		s.Blind = s.Blind || s.stale[at.file] != nil && !isStandard(at.file)
 		if at.fn != nil && s.stale[at.file] == nil {
-			s.frames[i] = newActivation(s.source, s.terms, at, caller, direct)
-			s.calls[i].File, caller = s.source.display(at.file.path), s.frames[i]
+			s.calls[i].File = s.source.display(at.file.path)
 			s.addFindings(at)
+			if !at.vague {
+				s.frames[i] = newActivation(s.source, s.terms, at, caller, direct)
+				caller = s.frames[i]
+			}
 		}
 		direct = s.frames[i] != nil && !f.AfterGap
 	}

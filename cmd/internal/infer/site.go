@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -32,6 +33,8 @@ type site struct {
 	wait ast.Node
 	// analyzed holds the analyzer's entries that could be the call in progress.
 	analyzed []analyzer.Call
+	// vague says that fn is only one of several literals on the line that fit.
+	vague bool
 }
 
 func (s *Source) locate(f dump.Frame, key siteKey) *site {
@@ -42,14 +45,28 @@ func (s *Source) locate(f dump.Frame, key siteKey) *site {
 	if at.file = s.findFile(f); at.file == nil {
 		return at
 	}
+	var fits []*site
 	for _, fn := range s.functionsAt(at.file, f.Line) {
-		if fn.is(at.symbol) && s.findOperation(at, fn, key) {
-			at.fn = fn
-			at.analyzed = s.analyzedAt(at, key)
-			break
+		if candidate := *at; fn.is(at.symbol) && s.findOperation(&candidate, fn, key) {
+			candidate.fn = fn
+			candidate.analyzed = s.analyzedAt(&candidate, key)
+			fits = append(fits, &candidate)
 		}
 	}
-	return at
+	return cmp.Or(choose(fits), at)
+}
+
+// choose picks among the functions on one line that a frame fits, or returns nil if there is none.
+// If the frame's name does not tell, nothing is known of the call in progress.
+func choose(fits []*site) *site {
+	if len(fits) == 0 {
+		return nil
+	}
+	if i := slices.IndexFunc(fits, func(at *site) bool { return len(fits) == 1 || at.fn.isNumbered(at.symbol) }); i >= 0 {
+		return fits[i]
+	}
+	fits[0].vague = true
+	return fits[0]
 }
 
 // findOperation reports whether the site's line in fn does what the frame is doing.
@@ -67,8 +84,31 @@ func (s *Source) findOperation(at *site, fn *function, key siteKey) bool {
 		at.call = named[0]
 	} else if len(named) == 0 && len(unnamed) == 1 && !implicit {
 		at.call = unnamed[0]
+	} else if len(named)+len(unnamed) == 0 && implicit {
+		at.call = deferredCall(fn, callee)
 	}
 	return len(named)+len(unnamed) > 0 || implicit
+}
+
+// deferredCall returns the only call of callee that fn defers outside loops, or nil.
+func deferredCall(fn *function, callee symbol) *ast.CallExpr {
+	var calls []*ast.CallExpr
+	var loopEnd token.Pos
+	looped := false
+	fn.inspect(func(n ast.Node) {
+		switch n := n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			loopEnd = max(loopEnd, n.End())
+		case *ast.DeferStmt:
+			if target, ok := typeutil.Callee(fn.info(), n.Call).(*types.Func); ok && target.Name() == callee.bare() {
+				calls, looped = append(calls, n.Call), looped || n.Pos() < loopEnd
+			}
+		}
+	})
+	if len(calls) != 1 || looped {
+		return nil
+	}
+	return calls[0]
 }
 
 // callsOnLine returns the calls that name callee, the calls of function values,

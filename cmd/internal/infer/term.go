@@ -88,6 +88,23 @@ func (ts *terms) field(parent *term, name string) *term {
 	return t
 }
 
+// mutexIn returns the mutex that the Lock method of t takes, for an object that
+// came as a sync.Locker: t itself, or within it the only field that can be locked.
+func (ts *terms) mutexIn(t *term) *term {
+	if t.typ == nil || isMutex(t.typ) {
+		return t
+	}
+	fields := slices.DeleteFunc(fieldsOf(t.typ), func(f *types.Var) bool { return !isMutex(pointee(f.Type())) })
+	if len(fields) != 1 {
+		return t
+	}
+	return ts.field(t, fields[0].Name())
+}
+
+func isMutex(t types.Type) bool {
+	return typeName(t) == "Mutex" || typeName(t) == "RWMutex"
+}
+
 // describe fills in what the parent's type says about the field.
 func (ts *terms) describe(t *term, name string) {
 	fields := fieldsOf(t.parent.typ)

@@ -36,27 +36,46 @@ func mode(shared bool) graph.Mode {
 }
 
 // unmatchedEdges returns the edges that only runs know, each place once. With
-// source, those that other packages make are counted and left out.
-func (j *joiner) unmatchedEdges(withSource bool) (edges []graph.Edge) {
-	listed, foreign := map[place]bool{}, 0
+// source, it sets aside those that other packages make, and those into the
+// standard library's own locks, which any call of it may take.
+func (j *joiner) unmatchedEdges(withSource bool) (edges, aside []graph.Edge) {
+	listed := map[place]bool{}
 	for _, s := range j.sightings {
 		e := s.through(j.nodes.byClass)
 		if len(s.matches) > 0 || listed[placeOf(e)] {
 			continue
 		}
 		listed[placeOf(e)], e.Gates = true, nil
-		if !withSource {
-			edges = append(edges, e)
-		} else if e.Origin = graph.Unexpected; j.source.owns(e) {
+		if withSource {
+			e.Origin = graph.Unexpected
+		}
+		if !withSource || j.source.owns(e) && !j.source.isStandard(e.ToStack.Site()) {
 			edges = append(edges, e)
 		} else {
-			foreign++
+			aside = append(aside, e)
 		}
 	}
-	if foreign > 0 {
-		j.note("observed edges that start outside the named packages are left out: %d", foreign)
+	return edges, aside
+}
+
+// restore adds the edges that were set aside but lie on a reported cycle, and counts the rest.
+func (j *joiner) restore(aside []graph.Edge) {
+	onCycle, left := map[place]bool{}, 0
+	for _, r := range j.out.Reports {
+		for _, e := range r.Edges {
+			onCycle[placeOf(e)] = true
+		}
 	}
-	return edges
+	for _, e := range aside {
+		if onCycle[placeOf(e)] {
+			j.out.Edges = append(j.out.Edges, e)
+		} else {
+			left++
+		}
+	}
+	if left > 0 {
+		j.note("observed edges that start outside the named packages, or end in the standard library, are left out: %d", left)
+	}
 }
 
 // through returns the sighting as an edge between the nodes of a view.

@@ -58,8 +58,10 @@ func Join(source *Source, runs []Run) graph.Snapshot {
 	}
 	j.identify()
 	possible := j.possibleEdges()
-	j.out.Edges = slices.Concat(possible, j.unmatchedEdges(source != nil))
+	unmatched, aside := j.unmatchedEdges(source != nil)
+	j.out.Edges = slices.Concat(possible, unmatched)
 	j.findCycles(possible, source != nil)
+	j.restore(aside)
 	j.out.Version, j.out.Classes, j.out.Locks = graph.Version, true, Linked(j.nodes.locks, j.out.Edges)
 	return j.out
 }

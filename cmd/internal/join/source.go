@@ -33,6 +33,7 @@ func siteOf(f graph.Frame) site { return site{f.File, f.Line} }
 type file struct {
 	path, pkg  string
 	main, root bool
+	standard   bool
 }
 
 // NewSource indexes a program that was analyzed with [analyzer.Config.Calls].
@@ -54,7 +55,7 @@ func NewSource(program *load.Program) *Source {
 func (s *Source) addPackage(p *load.Package) {
 	for _, name := range p.GoFiles {
 		base := filepath.Base(name)
-		s.files[base] = append(s.files[base], file{name, p.PkgPath, p.Name == "main", p.Root})
+		s.files[base] = append(s.files[base], file{name, p.PkgPath, p.Name == "main", p.Root, p.Module == nil && !p.Root})
 	}
 	for _, call := range p.Result.Calls {
 		at := site{call.Position.Filename, call.Position.Line}
@@ -122,6 +123,15 @@ func (s *Source) owns(e graph.Edge) bool {
 		return slices.ContainsFunc(s.files[filepath.Base(f.File)], func(c file) bool { return c.root && c.path == f.File })
 	}
 	return named(e.FromStack.Site())
+}
+
+// isStandard reports whether a frame lies in the standard library, of which the program may not import every package.
+func (s *Source) isStandard(f graph.Frame) bool {
+	if local, found := s.local(f); found {
+		return local.standard
+	}
+	first, _, _ := strings.Cut(portable(f).file, "/")
+	return first != "" && !strings.Contains(first, ".") && strings.HasSuffix(f.File, portable(f).file) && !strings.HasPrefix(f.Func, "main.")
 }
 
 // matches returns the possible edges that an observed one can be: those that
