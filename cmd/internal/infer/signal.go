@@ -110,7 +110,11 @@ func (r *Reading) CanSignal(shape *Shape, signal Signal) (Ability, graph.Stack) 
 		if a == nil {
 			continue
 		}
-		for _, act := range r.actsAhead(a.site) {
+		acts := r.actsAhead(a.site)
+		if a.caller == nil { // only a goroutine's first function returns to WaitGroup.Go
+			acts = slices.Concat(r.signals.started[r.source.fset.Position(a.fn.node.Pos())], acts)
+		}
+		for _, act := range acts {
 			if ability := r.signals.ability(act, signal); ability > best {
 				best, where = ability, graph.Stack{r.source.frameAt(r.source.fset.Position(act.pos), "")}
 			}
@@ -140,12 +144,12 @@ func sameElements(a, b types.Type) bool {
 }
 
 // actsAhead returns what a frame may yet do: below its line, anywhere in a loop
-// around it, in what it has deferred, and by returning to WaitGroup.Go.
+// around it, and in what it has deferred.
 func (r *Reading) actsAhead(at *site) []act {
 	if acts, ok := r.signals.ahead[at]; ok {
 		return acts
 	}
-	acts := slices.Clone(r.signals.started[r.source.fset.Position(at.fn.node.Pos())])
+	var acts []act
 	ast.Inspect(at.fn.body, func(n ast.Node) bool {
 		if n == nil {
 			return false
