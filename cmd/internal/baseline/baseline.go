@@ -4,6 +4,10 @@
 // An entry holds no file name and no line number. It matches a finding of the
 // same check about the same locks in the same function, wherever in its package
 // that function has moved. One entry excuses one finding.
+//
+// Cycle and unordered report one of the several functions that nest their
+// locks, and which one depends on the order of the source. So their entries
+// also match in another function of the package.
 package baseline
 
 import (
@@ -54,12 +58,21 @@ func newEntry(f report.Finding) entry {
 
 // A kind is what an entry and a finding must have in common.
 type kind struct {
-	pkg, function string
-	check         analyzer.Check
-	locks         string
+	pkg   string
+	check analyzer.Check
+	locks string
 }
 
-func (e entry) kind() kind { return kind{e.Package, e.Function, e.Check, fmt.Sprintf("%q", e.Locks)} }
+func (e entry) kind() kind { return kind{e.Package, e.Check, fmt.Sprintf("%q", e.Locks)} }
+
+// likenesses are the ways in which two entries of one kind match, closest first.
+var likenesses = []func(a, b entry) bool{
+	func(a, b entry) bool { return a.Function == b.Function && a.Source == b.Source },
+	func(a, b entry) bool { return a.Function == b.Function },
+	func(a, _ entry) bool {
+		return len(a.Locks) > 0 && (a.Check == analyzer.Cycle || a.Check == analyzer.Unordered)
+	},
+}
 
 // Read opens a baseline file.
 func Read(path string) (Baseline, error) {
@@ -130,8 +143,8 @@ func Write(path string, findings []report.Finding) error {
 	return wholefile.Write(map[string][]byte{path: append(content, '\n')})
 }
 
-// Match returns, for each finding, whether the baseline accepts it. Findings
-// whose source line is unchanged get their entries first, so that of several
+// Match returns, for each finding, whether the baseline accepts it. The
+// findings that changed least get their entries first, so that of several
 // alike it is the added one that is new.
 func (b Baseline) Match(findings []report.Finding) (accepted []bool) {
 	unused := make(map[kind][]entry)
@@ -139,11 +152,11 @@ func (b Baseline) Match(findings []report.Finding) (accepted []bool) {
 		unused[e.kind()] = append(unused[e.kind()], e)
 	}
 	accepted = make([]bool, len(findings))
-	for _, anySource := range []bool{false, true} {
+	for _, alike := range likenesses {
 		for i, f := range findings {
 			want := newEntry(f)
 			entries := unused[want.kind()]
-			j := slices.IndexFunc(entries, func(e entry) bool { return anySource || e.Source == want.Source })
+			j := slices.IndexFunc(entries, func(e entry) bool { return alike(e, want) })
 			if j >= 0 && !accepted[i] {
 				accepted[i], unused[want.kind()] = true, slices.Delete(entries, j, j+1)
 			}
