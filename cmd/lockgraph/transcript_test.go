@@ -16,7 +16,10 @@ import (
 	"golang.org/x/tools/txtar"
 )
 
-const module = "github.com/lockgraph/lockgraph/"
+const (
+	module   = "github.com/lockgraph/lockgraph/"
+	checkout = "../.."
+)
 
 // asCommand in the environment makes the test binary act as lockgraph.
 const asCommand = "LOCKGRAPH_TEST_MAIN"
@@ -38,6 +41,7 @@ func TestMain(m *testing.M) {
 //	cp FROM TO, append FROM TO, cd DIR, env NAME=VALUE
 //	windows FILE...               save them with CRLF and a byte-order mark
 //	require                       make the module here require this checkout
+//	import DIR                    copy the files of a directory of the checkout
 //	needs cgo                     skip without it
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txtar")
@@ -123,6 +127,8 @@ func (s *session) arrange(verb string, args []string) error {
 		for _, file := range args {
 			must(s.t, s.write(file, "\ufeff"+strings.ReplaceAll(s.read(file), "\n", "\r\n")))
 		}
+	case "import":
+		return os.CopyFS(s.dir, os.DirFS(filepath.Join(checkout, args[0])))
 	case "require":
 		s.require()
 	case "needs":
@@ -137,12 +143,12 @@ func (s *session) arrange(verb string, args []string) error {
 
 // require gives the module the checkout's requirements, and the checkout.
 func (s *session) require() {
-	checkout, err := filepath.Abs("../..")
+	root, err := filepath.Abs(checkout)
 	must(s.t, err)
-	from := sessionIn(s.t, checkout)
+	from := sessionIn(s.t, root)
 	_, requirements, _ := strings.Cut(from.read("go.mod"), "\n")
 	path := strings.TrimSuffix(module, "/")
-	goMod := fmt.Sprintf("module example.com/m\n%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, path, checkout)
+	goMod := fmt.Sprintf("module example.com/m\n%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, path, root)
 	must(s.t, errors.Join(s.write("go.mod", goMod), s.write("go.sum", from.read("go.sum"))))
 }
 

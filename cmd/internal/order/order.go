@@ -69,7 +69,11 @@ func inversions(env *cli.Env, edges []analyzer.Edge) string {
 		if pair := [2]analyzer.Class{edge.From, edge.To}; edge.Inverted && !listed[pair] {
 			listed[pair] = true
 			at := edge.Taken[0].Position
-			fmt.Fprintf(&b, "\t%s:%d: takes %s while holding %s\n", env.Rel(at.Filename), at.Line, edge.To, edge.From)
+			held := edge.From.String()
+			if edge.From == edge.To {
+				held = "another"
+			}
+			fmt.Fprintf(&b, "\t%s:%d: takes %s while holding %s\n", env.Rel(at.Filename), at.Line, edge.To, held)
 		}
 	}
 	return b.String()
