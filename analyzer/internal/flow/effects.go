@@ -12,8 +12,8 @@ import (
 // blurred, so that a bound can lose a finding but not invent one.
 const (
 	maxAlike   = 3 // that differ only in their conditions
-	maxNamed   = 5 // instances of one class, or calls through one slot, that callers can tell
-	maxUnnamed = 3 // and that they cannot
+	maxNamed   = 3 // instances of one class, or calls through one slot, that callers can tell
+	maxUnnamed = 2 // and that they cannot
 )
 
 var maxOfKind = map[summary.Op]int{summary.Take: 320, summary.Invoke: 96, summary.Panic: 4}
@@ -108,6 +108,9 @@ func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 			room = maxHeld
 		} else if kind.named {
 			room = maxNamed
+		}
+		if e.Op == summary.Invoke && !kind.class.IsZero() {
+			room-- // each is expanded again at every call made under a lock
 		}
 		if ofKind[kind]++; ofKind[kind] > room {
 			continue

@@ -106,7 +106,13 @@ const (
 	maxPanicCalls = 3
 	maxCommCalls  = 5
 	maxOpenCalls  = 4 // of a call through a field that nothing is known to be put in
-	maxPathDepth  = 6
+	maxSlotCalls  = 8 // of a call through any other field
+)
+
+// How long a path is still worth telling from others of its class.
+const (
+	maxExactDepth = 5
+	maxVagueDepth = 4
 )
 
 // concernsCallers reports whether e can matter outside f.
@@ -137,7 +143,7 @@ func (f *Func) mayResolve(e *summary.Effect) bool {
 	case e.Call.Dispatch != summary.Direct:
 		return false
 	}
-	return f.pkg.World.Bindable(slot) || path.Kind() == ident.Param && path.Depth() == 1 && e.Trace.Len() <= maxOpenCalls
+	return f.pkg.World.Bindable(slot) && e.Trace.Len() <= maxSlotCalls || path.Kind() == ident.Param && path.Depth() == 1 && e.Trace.Len() <= maxOpenCalls
 }
 
 // liftEffect returns e, which the site has in context c, as callers see it.
@@ -151,7 +157,7 @@ func (s *Site) liftEffect(c *Context, e summary.Effect) (summary.Effect, bool) {
 	var own []summary.Hold
 	if !e.Async && !e.Ordered {
 		own = f.pkg.World.Without(c.Held, e.Released)
-		e.Released = slices.Concat(c.Released, filter(e.Released, func(l summary.Lock) bool { return !c.holds(l) }))
+		e.Released = f.stillReleased(c, e.Released)
 	}
 	if e.Op == summary.Panic {
 		return e, s.liftPanic(c, &e, own)
@@ -173,8 +179,18 @@ func (s *Site) liftEffect(c *Context, e summary.Effect) (summary.Effect, bool) {
 // guardsEffects keeps the conditions that an argument is likely to decide.
 func guardsEffects(c summary.Cond) bool { return c.OnParams() && (c.Y.Kind() == ident.Const || c.Less) }
 
-func (c *Context) holds(l summary.Lock) bool {
-	return slices.ContainsFunc(c.Held, func(h summary.Hold) bool { return h.Path.Same(l.Path) })
+// stillReleased returns the locks of f's callers that are let go in context c
+// and then by a callee. One stands for its class: see [summary.World.Without].
+func (f *Func) stillReleased(c *Context, byCallee []summary.Lock) []summary.Lock {
+	w, released := f.pkg.World, slices.Clone(c.Released)
+	for _, l := range byCallee {
+		alike := func(p ident.Path) bool { return p == l.Path || w.MayBeSame(p, l.Path) }
+		if !slices.ContainsFunc(c.Held, func(h summary.Hold) bool { return alike(h.Path) }) &&
+			!slices.ContainsFunc(released, func(r summary.Lock) bool { return alike(r.Path) }) {
+			released = append(released, l)
+		}
+	}
+	return released
 }
 
 // unjudged reports whether only a caller can tell what e means under h.
@@ -222,14 +238,12 @@ func export(e *summary.Effect) {
 	} else {
 		e.Target = summary.Value{Path: summary.Export(e.Target.Path)}
 	}
-	if e.Target.Path.Depth() > maxPathDepth {
-		e.Target.Path = e.Target.Path.Forget()
-	}
+	e.Target.Path = shortened(e.Target.Path)
 	for i := range e.Held {
 		e.Held[i].Path, e.Held[i].Own = summary.Export(e.Held[i].Path), false
 	}
 	for i := range e.Released {
-		e.Released[i].Path = summary.Export(e.Released[i].Path)
+		e.Released[i].Path = shortened(summary.Export(e.Released[i].Path))
 	}
 	e.Released = union(nil, e.Released, func(a, b summary.Lock) bool { return a == b })
 	if e.Comm != nil && len(e.Comm.Needs) > 0 {
@@ -240,6 +254,13 @@ func export(e *summary.Effect) {
 		}
 		e.Comm = &comm
 	}
+}
+
+func shortened(p ident.Path) ident.Path {
+	if p.Depth() > maxExactDepth || p.Depth() > maxVagueDepth && !p.Exact() {
+		return p.Forget()
+	}
+	return p
 }
 
 func exportArg(v summary.Value) summary.Value {
