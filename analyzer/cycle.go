@@ -1,12 +1,8 @@
 package analyzer
 
 import (
-	"fmt"
 	"go/token"
-	"slices"
-	"strings"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/link"
 	"github.com/lockgraph/lockgraph/analyzer/internal/order"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -25,7 +21,7 @@ func (s *scope) checkCycles(own []*link.Edge) (blamed []summary.Edge) {
 			graph.Own, via[&e.Edge] = append(graph.Own, &e.Edge), e.Via
 		}
 	}
-	reported := map[culprit]bool{}
+	var slips []slip
 	s.cyclic = map[[2]summary.Node]bool{}
 	for _, inversion := range graph.Inversions() {
 		e := inversion.Edge
@@ -33,13 +29,18 @@ func (s *scope) checkCycles(own []*link.Edge) (blamed []summary.Edge) {
 			s.cyclic[[2]summary.Node{back.From.Node, back.To.Node}] = true
 		}
 		binding, isOwn := via[e]
-		s.cycle(inversion, s.anchor(binding, e.To.Trace, e.From.Trace), reported)
+		if at := s.anchor(binding, e.To.Trace, e.From.Trace); at != nil {
+			slips = append(slips, slip{Inversion: inversion, at: at})
+		}
 		if isOwn {
 			e.Blamed = true
 		} else {
 			blamed = append(blamed, *e)
 			blamed[len(blamed)-1].Blamed = true
 		}
+	}
+	for _, slip := range distinctSlips(slips) {
+		s.cycle(slip)
 	}
 	return blamed
 }
@@ -100,78 +101,4 @@ func sample(edges []*link.Edge) (kept []summary.Edge) {
 		}
 	}
 	return kept
-}
-
-// A culprit is a function that takes two classes in the wrong order.
-type culprit struct {
-	from, to ident.Class
-	pkg, fn  string
-}
-
-func (s *scope) cycle(inversion order.Inversion, at *summary.Site, reported map[culprit]bool) {
-	e := inversion.Edge
-	if at == nil || reported[culprit{e.From.Class, e.To.Class, at.Pkg, at.Func}] {
-		return
-	}
-	reported[culprit{e.From.Class, e.To.Class, at.Pkg, at.Func}] = true
-	proof := evidence{message: cycleMessage(inversion, at.Pkg)}
-	for _, edge := range slices.Compact(slices.Concat([]*summary.Edge{e}, inversion.Back)) {
-		proof.locks = append(proof.locks, edge.From.Class, edge.To.Class)
-		proof.chains = append(proof.chains, edge.From.Trace, edge.To.Trace)
-	}
-	s.report(Cycle, at, proof)
-}
-
-func cycleMessage(inversion order.Inversion, pkg string) string {
-	e := inversion.Edge
-	if e.From.Part.Kind == summary.Either {
-		return sentence(e, pkg) + ", and nothing fixes which of the two comes first, so two calls can take them in opposite orders"
-	}
-	var against []string
-	for _, back := range inversion.Back {
-		against = append(against, sentence(back, pkg))
-	}
-	for _, o := range inversion.Declared {
-		against = append(against, fmt.Sprintf("%s declares %s < %s", place(o.Position), noun(o.Before, pkg), noun(o.After, pkg)))
-	}
-	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ") + readersNote(inversion)
-}
-
-// readersNote explains how a cycle blocks at a lock that both sides only read.
-func readersNote(inversion order.Inversion) string {
-	ring := append([]*summary.Edge{inversion.Edge}, inversion.Back...)
-	for i, e := range ring {
-		if len(ring) > 1 && e.To.Mode == summary.Read && ring[(i+1)%len(ring)].From.Mode == summary.Read {
-			return "; readers block each other once a writer is queued"
-		}
-	}
-	return ""
-}
-
-// sentence says who takes what under what.
-func sentence(e *summary.Edge, pkg string) string {
-	who := e.To.Trace.Site.Func
-	if other := e.To.Trace.Site.Pkg; other != pkg {
-		who = ident.PackageName(other) + "." + who
-	}
-	if e.Ordered && e.From.Class == e.To.Class {
-		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, noun(e.To.Class, pkg), steps(e.To.Trace))
-	}
-	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, pkg), steps(e.To.Trace), end(&e.From, pkg), steps(e.From.Trace))
-}
-
-func end(e *summary.End, pkg string) string {
-	name := nounIn(e.Class, e.Mode, pkg)
-	switch e.Part.Kind {
-	case summary.Whole:
-		return name
-	case summary.Above:
-		return "a parent's " + name
-	case summary.Below:
-		return "a child's " + name
-	case summary.Kept:
-		return name + " in " + e.Part.Field.In(pkg)
-	default:
-		return "one " + name
-	}
 }

@@ -16,8 +16,10 @@ func place(p token.Position) string { return fmt.Sprintf("%s:%d", filepath.Base(
 // steps spells a chain of calls.
 func steps(t *summary.Trace) string {
 	var parts []string
-	for site := range t.Sites() {
-		parts = append(parts, site.Text+" at "+place(site.Position))
+	for ; t != nil; t = t.Next {
+		if parts = append(parts, t.Site.Text+" at "+place(t.Site.Position)); t.Skipped > 0 {
+			parts = append(parts, fmt.Sprintf("%d more", t.Skipped))
+		}
 	}
 	return strings.Join(parts, " -> ")
 }

@@ -85,7 +85,7 @@ func (set *effectSet) add(e summary.Effect) {
 	}
 	group := set.groups[i]
 	for j := range group {
-		if implies(&group[j], &e) && (!implies(&e, &group[j]) || group[j].Trace.Len() <= e.Trace.Len()) {
+		if implies(&group[j], &e) && (!implies(&e, &group[j]) || !e.Trace.Plainer(group[j].Trace)) {
 			return
 		}
 	}

@@ -69,7 +69,7 @@ func (l *linker) add(key edgeKey, e *summary.Edge, p *Pair) {
 		*old = Edge{*e, p.Via}
 	case old.Implied == e.Implied:
 		gates := common(old.Gates, e.Gates)
-		if len(e.Gates) < len(old.Gates) || len(e.Gates) == len(old.Gates) && e.To.Trace.Len() < old.To.Trace.Len() {
+		if len(e.Gates) < len(old.Gates) || len(e.Gates) == len(old.Gates) && e.To.Trace.Plainer(old.To.Trace) {
 			*old = Edge{*e, p.Via}
 		}
 		old.Gates = gates

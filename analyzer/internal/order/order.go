@@ -34,9 +34,10 @@ type Inversion struct {
 
 // An arc is all the edges from one node to another.
 type arc struct {
-	from, to summary.Node
-	edges    []*summary.Edge
-	rank     rank
+	from, to      summary.Node
+	edges         []*summary.Edge
+	rank          rank
+	weight, depth int
 }
 
 // A rank says why an arc is taken for the intended order. Higher is stronger.
@@ -57,17 +58,15 @@ func (g *Graph) Inversions() (found []Inversion) {
 	arcs = slices.DeleteFunc(arcs, func(a *arc) bool { return a.rank != forbidden && component[a.from] != component[a.to] })
 	slices.SortStableFunc(arcs, compareArcs)
 
-	accepted := search{graph: g, out: map[summary.Node][]*summary.Edge{}}
-	for _, a := range arcs {
-		for _, e := range a.edges {
-			if inversion := g.judge(&accepted, a, e); inversion.Edge != nil {
-				found = append(found, inversion)
-			} else {
-				accepted.out[a.from] = append(accepted.out[a.from], e)
-			}
+	best := g.blame(arcs)
+	for _, suspect := range best.suspects() {
+		// Accepted early, one slip makes all the code that it contradicts look wrong.
+		demoted := append(slices.DeleteFunc(slices.Clone(best.order), func(a *arc) bool { return a == suspect }), suspect)
+		if other := g.blame(demoted); other.cost < best.cost {
+			best = other
 		}
 	}
-	return found
+	return best.inversions
 }
 
 func (g *Graph) judge(accepted *search, a *arc, e *summary.Edge) Inversion {
@@ -95,6 +94,7 @@ func (g *Graph) arcs() (arcs []*arc) {
 	}
 	for _, a := range arcs {
 		g.applyDeclarations(a)
+		a.weight, a.depth = a.places(), a.fewestCalls()
 	}
 	return arcs
 }
@@ -124,16 +124,16 @@ func (g *Graph) applyDeclarations(a *arc) {
 func compareArcs(a, b *arc) int {
 	return cmp.Or(
 		cmp.Compare(b.rank, a.rank),
-		cmp.Compare(b.weight(), a.weight()),
-		cmp.Compare(a.depth(), b.depth()),
+		cmp.Compare(b.weight, a.weight),
+		cmp.Compare(a.depth, b.depth),
 		summary.ComparePositions(a.edges[0].To.Trace.Site.Position, b.edges[0].To.Trace.Site.Position),
 	)
 }
 
-// weight counts the distinct places at which the inner lock is taken and those
+// places counts the distinct places at which the inner lock is taken and those
 // at which the outer is, and gives the smaller: one slip with many callers
 // remains one slip.
-func (a *arc) weight() int {
+func (a *arc) places() int {
 	outer, inner := map[token.Position]bool{}, map[token.Position]bool{}
 	for _, e := range a.edges {
 		outer[e.From.Trace.Last().Position], inner[e.To.Trace.Last().Position] = true, true
@@ -141,8 +141,8 @@ func (a *arc) weight() int {
 	return min(len(outer), len(inner))
 }
 
-// depth is the fewest calls between the two locks. A nesting that its author
+// fewestCalls is the fewest calls between the two locks. A nesting that its author
 // could see is more likely meant than one that hides behind calls.
-func (a *arc) depth() int {
+func (a *arc) fewestCalls() int {
 	return slices.MinFunc(a.edges, func(x, y *summary.Edge) int { return x.To.Trace.Len() - y.To.Trace.Len() }).To.Trace.Len()
 }

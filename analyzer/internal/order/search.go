@@ -22,6 +22,22 @@ type walk struct {
 	length int
 }
 
+// add accepts e. Of the edges that block alike, only the plainest is kept.
+func (s *search) add(e *summary.Edge) {
+	out := s.out[e.From.Node]
+	switch i := slices.IndexFunc(out, func(old *summary.Edge) bool { return alike(old, e) }); {
+	case i < 0:
+		s.out[e.From.Node] = append(out, e)
+	case e.To.Trace.Plainer(out[i].To.Trace):
+		out[i] = e
+	}
+}
+
+func alike(a, b *summary.Edge) bool {
+	return a.To.Node == b.To.Node && a.To.Mode == b.To.Mode && a.From.Mode == b.From.Mode &&
+		a.To.Role == b.To.Role && a.From.Role == b.From.Role && a.Ordered == b.Ordered && slices.Equal(a.Gates, b.Gates)
+}
+
 // back returns the fewest edges that make a cycle with e, or nil.
 func (s *search) back(e *summary.Edge) []*summary.Edge {
 	if e.From.Node == e.To.Node && s.closes(e, &walk{edge: e}) {

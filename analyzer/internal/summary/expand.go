@@ -93,6 +93,9 @@ func (x *Expansion) enter(call *Effect, callee Callee) {
 			x.Cut = true
 			return
 		}
+		if call.Trace.Doubt()+len(x.open)+callee.Summary.Effects[i].Trace.Doubt() > MaxDoubt {
+			continue
+		}
 		switch e, possible := frame.within(call, &callee.Summary.Effects[i]); {
 		case !possible:
 		case e.Op == Invoke:

@@ -12,6 +12,7 @@ type Site struct {
 	Pkg      string
 	Func     string // such as "Bank.Transfer"
 	Text     string // such as "a.mu.Lock"
+	Branch   bool   // off the main line of its function: within an if, a case or a loop
 
 	pos token.Pos // does not survive encoding
 }
@@ -32,11 +33,15 @@ func ComparePositions(a, b token.Position) int {
 // A Trace is a chain of calls, outermost first. Traces share their tails, so
 // each level of calls costs one node. The nil Trace is empty.
 type Trace struct {
-	Site    *Site
-	Next    *Trace
-	Calls   int // steps from here on, those left out included
-	Skipped int // steps left out between Site and Next
+	Site     *Site
+	Next     *Trace
+	Calls    int // steps from here on, those left out included
+	Branches int // of those, the ones that are off the main line
+	Skipped  int // steps left out between Site and Next
 }
+
+// MaxDoubt is the greatest [Trace.Doubt] of a chain that is followed.
+const MaxDoubt = 4
 
 // maxTrace bounds the steps kept. The first and the innermost ones stay.
 const maxTrace = 12
@@ -49,9 +54,26 @@ func (t *Trace) Len() int {
 	return t.Calls
 }
 
+// Doubt counts the steps that depend on a condition. The conditions along a
+// chain are not all known, so each makes it less likely that the chain can run.
+func (t *Trace) Doubt() int {
+	if t == nil {
+		return 0
+	}
+	return t.Branches
+}
+
+// Plainer reports whether t is better evidence than u.
+func (t *Trace) Plainer(u *Trace) bool {
+	return cmp.Or(cmp.Compare(t.Doubt(), u.Doubt()), cmp.Compare(t.Len(), u.Len())) < 0
+}
+
 // From returns t with site put before it.
 func (t *Trace) From(site *Site) *Trace {
-	head := &Trace{Site: site, Next: t, Calls: t.Len() + 1}
+	head := &Trace{Site: site, Next: t, Calls: t.Len() + 1, Branches: t.Doubt()}
+	if site.Branch {
+		head.Branches++
+	}
 	if t.Len() >= maxTrace {
 		head.Next, head.Skipped = t.Next, t.Skipped+1
 	}

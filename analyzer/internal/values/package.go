@@ -50,6 +50,7 @@ type Func struct {
 	escapes map[ssa.Value][]ssa.Instruction
 	flow    *summary.Flow
 	flowing bool
+	last    *ssa.BasicBlock // see mainLine
 }
 
 // Analyze fills the last unit of world with the types, flows, bindings and

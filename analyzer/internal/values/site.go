@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -19,7 +20,24 @@ func (f *Func) Site(instr ssa.Instruction) *summary.Site {
 	if call, ok := instr.(ssa.CallInstruction); ok {
 		pos = CallPos(call)
 	}
-	return f.SiteAt(pos)
+	site := f.SiteAt(pos)
+	site.Branch = !instr.Block().Dominates(f.mainLine())
+	return site
+}
+
+// mainLine returns the block of the return that comes last in the source. What
+// dominates it runs unless the function leaves early.
+func (f *Func) mainLine() *ssa.BasicBlock {
+	if f.last == nil {
+		f.last = f.SSA.Blocks[0]
+		var latest token.Pos
+		for _, b := range f.SSA.Blocks {
+			if ret, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Return); ok && b != f.SSA.Recover && cmp.Or(ret.Pos(), f.End()) > latest {
+				f.last, latest = b, cmp.Or(ret.Pos(), f.End())
+			}
+		}
+	}
+	return f.last
 }
 
 // CallPos returns the position of a call's parenthesis or, for the call that a
