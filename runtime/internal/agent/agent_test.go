@@ -18,7 +18,8 @@ import (
 var bank = spell.NewTable("bank.go", []byte(`package bank
 func transfer() { from.mu.Lock()
 	to.mu.Lock()
-	each.Lock() }`))
+	each.Lock()
+	from.mu.Lock(); to.mu.Lock() }`))
 
 func at(line int) graph.Stack {
 	return graph.Stack{{Func: "bank.transfer", File: "bank.go", Line: line}}
@@ -94,7 +95,10 @@ func (p *process) deadlock() {
 func TestNames(t *testing.T) {
 	named := cycle(2, 3)
 	named.Locks[1].Name = "from.mu"
+	oneLine := cycle(5, 5)
+	oneLine.Edges[1].FromStack, oneLine.Edges[1].ToStack = at(3), at(2)
 	for want, r := range map[string]graph.Report{
+		"holds from.mu, taken at bank.go:5":       oneLine,
 		"from.mu -> to.mu -> from.mu":             cycle(2, 3),
 		`to.mu is spelled "from.mu" at bank.go:2`: cycle(2, 3),
 		"taken at bank.go:2":                      cycle(2, 3),

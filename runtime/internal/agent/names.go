@@ -60,12 +60,18 @@ func sitesOf(r *graph.Report) []site {
 	return sites
 }
 
-// spellings returns the ways in which each lock is spelled, in the order of sites.
+// spellings returns the ways in which each lock is spelled, in the order of
+// sites. A line that takes several locks counts only for want of another.
 func (s *speller) spellings(sites []site) map[graph.LockID][]string {
 	spellings := map[graph.LockID][]string{}
 	for _, site := range sites {
 		if name := s.at(site.at.File, site.at.Line); name != "" && !slices.Contains(spellings[site.lock], name) {
 			spellings[site.lock] = append(spellings[site.lock], name)
+		}
+	}
+	for lock, names := range spellings {
+		if sure := slices.DeleteFunc(slices.Clone(names), spell.Ambiguous); len(sure) > 0 {
+			spellings[lock] = sure
 		}
 	}
 	return spellings

@@ -1,17 +1,20 @@
 package attach
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 )
 
-// spellLocks gives each lock of a snapshot the spelling of its first site that has one.
-func spellLocks(s *graph.Snapshot, spell func(file string, line int) string) {
+// spellLocks gives each lock of a snapshot the spelling of its first site that
+// has one, and where possible of a line that takes no other lock.
+func spellLocks(s *graph.Snapshot, spellAt func(file string, line int) string) {
 	spellings := map[graph.LockID]string{}
 	for lock, at := range sites(s) {
-		if spellings[lock] == "" {
-			spellings[lock] = spell(at.File, at.Line)
+		if name := spellings[lock]; name == "" || spell.Ambiguous(name) {
+			spellings[lock] = cmp.Or(spellAt(at.File, at.Line), name)
 		}
 	}
 	for i, l := range s.Locks {

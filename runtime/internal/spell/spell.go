@@ -47,11 +47,16 @@ func Locks(src []byte) map[int]string {
 			}
 		}
 		for line, candidates := range found {
-			names[line] = strings.Join(candidates, " or ")
+			names[line] = strings.Join(candidates, either)
 		}
 	}
 	return names
 }
+
+const either = " or "
+
+// Ambiguous reports whether a name from [Locks] is that of a line with several locks.
+func Ambiguous(name string) bool { return strings.Contains(name, either) }
 
 // maxLength bounds a spelling, in characters.
 const maxLength = 60
