@@ -28,7 +28,17 @@ func (c *check) leak(l *flow.Leak) {
 		subject = "a permit of " + subject
 	}
 	message := fmt.Sprintf("%s (%s) %s", subject, steps(l.Hold.Trace), howLeaked(l))
-	c.report(Leak, c.anchor(nil, l.Leaves, l.Hold.Trace), evidence{message, []ident.Class{class}, []*summary.Trace{l.Hold.Trace, l.Leaves, l.Release}})
+	c.report(Leak, c.leakAnchor(l), evidence{message, []ident.Class{class}, []*summary.Trace{l.Hold.Trace, l.Leaves, l.Release}})
+}
+
+// leakAnchor is the return that leaks, or else the take in the function that
+// should have released it.
+func (c *check) leakAnchor(l *flow.Leak) *summary.Site {
+	if l.Kind != flow.Recovered {
+		return c.anchor(nil, l.Leaves, l.Hold.Trace)
+	}
+	taken, _ := l.Hold.Trace.Fork(l.Leaves)
+	return c.anchor(nil, taken, l.Hold.Trace)
 }
 
 func howLeaked(l *flow.Leak) string {

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"go/token"
+	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/link"
 	"github.com/lockgraph/lockgraph/analyzer/internal/order"
@@ -29,7 +30,7 @@ func (s *scope) checkCycles(own []*link.Edge) (blamed []summary.Edge) {
 			s.cyclic[[2]summary.Node{back.From.Node, back.To.Node}] = true
 		}
 		binding, isOwn := via[e]
-		if at := s.anchor(binding, e.To.Trace, e.From.Trace); at != nil {
+		if at := s.anchor(binding, e.To.Trace, e.From.Trace); at != nil && !slices.Contains(s.stuck, at.Position) {
 			slips = append(slips, slip{Inversion: inversion, at: at})
 		}
 		if isOwn {

@@ -129,7 +129,7 @@ type Program struct {
 type Edge struct {
 	From, To             Class
 	FromShared, ToShared bool
-	Held, Taken          Chain // both start in the function that holds From
+	Held, Taken          Chain // both start in the function that holds From, or that passes it the locks or a callback
 
 	InOrder  bool // both locks are in one call of lock.InOrder
 	Implied  bool // a third lock is taken between the two

@@ -21,6 +21,7 @@ type scope struct {
 	declared order.Declared
 	uses     map[ident.Class]summary.Use
 	cyclic   map[[2]summary.Node]bool // the arcs of the cycles found
+	stuck    []token.Position         // the calls that take a held lock again
 	reports  []report
 }
 

@@ -28,8 +28,9 @@ func distinctSlips(all []slip) (kept []slip) {
 		alike := byHeld[s.Edge.From.Class]
 		if i := slices.IndexFunc(alike, func(i int) bool { return kept[i].covers(&s) }); i < 0 {
 			byHeld[s.Edge.From.Class], kept = append(alike, len(kept)), append(kept, s)
-		} else if first := &kept[alike[i]]; s.at.Func != first.at.Func && !slices.Contains(first.others, s.at.Func) {
-			first.others = append(first.others, s.at.Func)
+		} else {
+			first := &kept[alike[i]]
+			first.others = withOther(first.others, first.at, s.at)
 		}
 	}
 	return kept
@@ -66,6 +67,13 @@ func (s *scope) cycle(slip slip) {
 		proof.chains = append(proof.chains, edge.From.Trace, edge.To.Trace)
 	}
 	s.report(Cycle, slip.at, proof)
+}
+
+func withOther(funcs []string, first, other *summary.Site) []string {
+	if other.Func == first.Func || slices.Contains(funcs, other.Func) {
+		return funcs
+	}
+	return append(funcs, other.Func)
 }
 
 func alsoIn(funcs []string) string {

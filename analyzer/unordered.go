@@ -65,7 +65,7 @@ func (c *check) undeclared() (pairs []*link.Pair) {
 	seen := map[spot]bool{}
 	for i := range c.links.Nestings {
 		p := &c.links.Nestings[i]
-		if key := (spot{p.Take.Trace.Site.Position, p.From, p.To}); !seen[key] && !c.declared.Allows(p.From, p.To) {
+		if key := (spot{p.Take.Trace.Site.Position, p.From, p.To}); !seen[key] && !c.stated(p) {
 			pairs, seen[key] = append(pairs, p), true
 		}
 	}
@@ -73,6 +73,12 @@ func (c *check) undeclared() (pairs []*link.Pair) {
 		return summary.ComparePositions(a.Take.Trace.Site.Position, b.Take.Trace.Site.Position)
 	})
 	return pairs
+}
+
+// stated reports whether a declaration orders the pair. If it does so the other
+// way round, that is for the cycle check to say.
+func (c *check) stated(p *link.Pair) bool {
+	return c.declared.Allows(p.From, p.To) || !c.config.Disabled[Cycle] && c.declared.Allows(p.To, p.From)
 }
 
 func (c *check) unorderedMessage(p *link.Pair) string {

@@ -18,6 +18,9 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 	}
 	repeats := site.Deferred() && s.graph.looped[site.Instr.Block().Index]
 	for _, r := range o.Releases {
+		if repeats && s.match(st, r) < 0 {
+			continue // the loop that defers it may not have run
+		}
 		if s.release(st, r); repeats && r.Path != summary.Export(r.Path) {
 			s.drain(st, r)
 		}

@@ -72,6 +72,7 @@ func (s *Site) describeCall(call *ssa.CallCommon) {
 	s.Effects = []summary.Effect{{Op: summary.Invoke, Target: target, Call: details, Async: s.Async()}}
 	_, plain := s.Instr.(*ssa.Call)
 	s.fatal = plain && call.IsInvoke() && known.Fatal(call.Method.Name()) && call.Signature().Results().Len() == 0
+	s.handOverCaptured(target)
 	for _, arg := range call.Args {
 		s.handOver(arg)
 	}
@@ -103,9 +104,26 @@ func (s *Site) handOver(v ssa.Value) {
 	if _, isFunc := v.Type().Underlying().(*types.Signature); !isFunc {
 		return
 	}
-	for _, callee := range s.Func.pkg.World.Resolve(s.Func.Value(v), &summary.Call{}, nil) {
+	s.handOverValue(s.Func.Value(v))
+}
+
+func (s *Site) handOverValue(v summary.Value) {
+	for _, callee := range s.Func.pkg.World.Resolve(v, &summary.Call{}, nil) {
 		for _, o := range s.translate(callee) {
 			s.handsOff = append(s.handsOff, o.Releases...)
+		}
+	}
+	s.handOverCaptured(v)
+}
+
+// handOverCaptured notes what the funcs that a closure has captured may release.
+func (s *Site) handOverCaptured(closure summary.Value) {
+	if closure.Shape == nil {
+		return
+	}
+	for _, v := range closure.Shape.Bound {
+		if v.Shape != nil && (v.Shape.Func.Name != "" || v.Shape.Method != "") {
+			s.handOverValue(v)
 		}
 	}
 }

@@ -48,29 +48,44 @@ func (l *linker) edge(at origin, p *Pair) {
 	if p.From == p.To && !l.tellApart(p, &e) {
 		return
 	}
-	held, taken := p.local()
-	key := keyOf(&e, held)
-	// Chains that would start in another package keep the call that leads there.
-	if e.From.Trace, e.To.Trace = held, taken; held.Site.Pkg != p.Held.Trace.Site.Pkg {
-		e.From.Trace, e.To.Trace = p.Held.Trace, p.Take.Trace
+	e.From.Trace, e.To.Trace, e.Gates = p.Held.Trace, p.Take.Trace, l.gatesOf(at, p)
+	if held, _ := p.local(); held == p.Held.Trace {
+		l.add(keyOf(&e, held), &e, p.Via)
+	} else {
+		l.lent = append(l.lent, lentEdge{Edge{e, p.Via}, keyOf(&e, held)})
 	}
-	e.Gates = l.gatesOf(at, p)
-	l.add(key, &e, p)
 }
 
-func (l *linker) add(key edgeKey, e *summary.Edge, p *Pair) {
+// A lentEdge is one whose outer lock is held by a callee.
+type lentEdge struct {
+	Edge
+	inCallee edgeKey
+}
+
+// addLent adds the edges that only a caller could know of: it names the locks,
+// or passes the function that takes the second.
+func (l *linker) addLent() {
+	for i := range l.lent {
+		e := &l.lent[i]
+		if _, known := l.edges[e.inCallee]; !known {
+			l.add(keyOf(&e.Edge.Edge, e.From.Trace), &e.Edge.Edge, e.Via)
+		}
+	}
+}
+
+func (l *linker) add(key edgeKey, e *summary.Edge, via *summary.Site) {
 	old, seen := l.edges[key]
 	switch {
 	case !seen:
-		l.edges[key] = &Edge{*e, p.Via}
+		l.edges[key] = &Edge{*e, via}
 		l.Edges = append(l.Edges, l.edges[key])
 	case old == nil:
 	case old.Implied && !e.Implied:
-		*old = Edge{*e, p.Via}
+		*old = Edge{*e, via}
 	case old.Implied == e.Implied:
 		gates := common(old.Gates, e.Gates)
 		if len(e.Gates) < len(old.Gates) || len(e.Gates) == len(old.Gates) && e.To.Trace.Plainer(old.To.Trace) {
-			*old = Edge{*e, p.Via}
+			*old = Edge{*e, via}
 		}
 		old.Gates = gates
 	}

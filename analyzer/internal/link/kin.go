@@ -1,6 +1,8 @@
 package link
 
 import (
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -40,7 +42,7 @@ func (l *linker) parts(p *Pair) (from, to summary.Part) {
 	if to, from = l.lineage(taken.Object(), held.Object()); from != nothing {
 		return from, to
 	}
-	if p.Site != nil && variable(held) && variable(taken) && !p.Held.Many {
+	if p.Site != nil && p.variable(held) && p.variable(taken) && !p.Held.Many {
 		return p.named(held), p.named(taken)
 	}
 	if p.Take.Nested {
@@ -53,12 +55,26 @@ func (l *linker) parts(p *Pair) (from, to summary.Part) {
 // locks in opposite orders.
 func (p *Pair) interchangeable() bool {
 	path := p.Take.Target.Path
-	return p.Site.Shuffled(p.Held, path) || p.Site.Func.Root() && p.Site.Peers(p.Held, path)
+	if p.Site.Shuffled(p.Held, path) {
+		return true
+	}
+	return p.Site.Func.Root() && p.Site.Peers(p.Held, path) && !p.captured(p.Held.Path) && !p.captured(path)
 }
 
-// variable reports whether the lock is in an object that one local value names.
-func variable(p ident.Path) bool {
-	return p.Kind() == ident.Local && p.Exact() && p.Object().Depth() == 0
+// captured reports whether a closure has the object from the function around
+// it, which is the one that chooses.
+func (p *Pair) captured(path ident.Path) bool {
+	return path.Kind() == ident.Param && path.Root().Index < len(p.Site.Func.SSA.FreeVars) && !path.Keyed()
+}
+
+// variable reports whether the lock is in an object that one local value
+// names, whichever way the function has branched.
+func (p *Pair) variable(path ident.Path) bool {
+	if path.Kind() != ident.Local || !path.Exact() || path.Object().Depth() > 0 {
+		return false
+	}
+	_, chosen := p.Site.Func.Definition(path.Root()).(*ssa.Phi)
+	return !chosen
 }
 
 func (p *Pair) named(path ident.Path) summary.Part {

@@ -47,6 +47,7 @@ type linker struct {
 	relocks  map[pairKey]int
 	nestings map[pairKey]int
 	edges    map[edgeKey]*Edge // nil for an imported edge
+	lent     []lentEdge
 	pending  map[pendingKey]bool
 	open     map[*summary.Trace]bool
 }
@@ -70,6 +71,7 @@ func Link(world *summary.World, funcs []*flow.Func, together func(a, b string) b
 		}
 	}
 	l.resume(together)
+	l.addLent()
 	l.dropRepeatedRelocks()
 	return &l.Links
 }

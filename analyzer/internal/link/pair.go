@@ -81,11 +81,10 @@ func (p *Pair) private() bool {
 
 // local returns the two chains from the function that holds the first lock.
 func (p *Pair) local() (held, taken *summary.Trace) {
-	held, taken = p.Held.Trace, p.Take.Trace
-	for !p.Held.Own && held.Next != nil && taken.Next != nil && held.Site.Position == taken.Site.Position {
-		held, taken = held.Next, taken.Next
+	if p.Held.Own {
+		return p.Held.Trace, p.Take.Trace
 	}
-	return held, taken
+	return p.Held.Trace.Fork(p.Take.Trace)
 }
 
 // dropRepeatedRelocks leaves out a caller's view of a relock that its callee

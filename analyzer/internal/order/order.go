@@ -130,15 +130,20 @@ func compareArcs(a, b *arc) int {
 	)
 }
 
+// maxInSight is the longest chain that shows what order its author meant.
+const maxInSight = 4
+
 // places counts the distinct places at which the inner lock is taken and those
 // at which the outer is, and gives the smaller: one slip with many callers
 // remains one slip.
 func (a *arc) places() int {
 	outer, inner := map[token.Position]bool{}, map[token.Position]bool{}
 	for _, e := range a.edges {
-		outer[e.From.Trace.Last().Position], inner[e.To.Trace.Last().Position] = true, true
+		if e.To.Trace.Len() <= maxInSight {
+			outer[e.From.Trace.Last().Position], inner[e.To.Trace.Last().Position] = true, true
+		}
 	}
-	return min(len(outer), len(inner))
+	return 1 + min(len(outer), len(inner))
 }
 
 // fewestCalls is the fewest calls between the two locks. A nesting that its author

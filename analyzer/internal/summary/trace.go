@@ -91,6 +91,14 @@ func (t *Trace) Then(u *Trace) *Trace {
 	return t.Next.Then(u).From(t.Site)
 }
 
+// Fork returns t and u from the function in which they part.
+func (t *Trace) Fork(u *Trace) (tRest, uRest *Trace) {
+	for t.Next != nil && u.Next != nil && t.Site.Position == u.Site.Position {
+		t, u = t.Next, u.Next
+	}
+	return t, u
+}
+
 // Sites iterates over the steps that were kept.
 func (t *Trace) Sites() iter.Seq[*Site] {
 	return func(yield func(*Site) bool) {

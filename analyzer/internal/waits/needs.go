@@ -50,6 +50,9 @@ func (f *finder) sameGoroutine(op *operation, w *link.Wait) bool {
 
 // goroutine returns the sites on the way to op that run in its goroutine.
 func (f *finder) goroutine(op *operation) (levels []*flow.Site) {
+	if op.Async && !f.starts(op.Trace) {
+		return nil // a library starts it
+	}
 	for step := range op.Trace.Sites() {
 		switch site := f.sites[step.Pos()]; {
 		case site == nil:

@@ -139,8 +139,9 @@ func (f *finder) relevant(w *link.Wait, h summary.Hold, class ident.Class) bool 
 
 // besideCond reports whether the lock is known not to be the one that Wait releases.
 func (f *finder) besideCond(w *link.Wait, lock ident.Class) bool {
-	own := f.world.Canonical(summary.Lock{Path: w.Target.Path.Then(ident.CondStep)}).Path
-	return own.Depth() > 0 && own.Last() != ident.CondStep && f.world.Class(own) != lock
+	locker := f.world.Select(f.world.Select(w.Target, ident.CondStep), ident.LockerStep)
+	own := f.world.Canonical(summary.Lock{Path: locker.Path}).Path
+	return !slices.Contains(own.Steps(0), ident.CondStep) && !f.world.Class(own).IsZero() && f.world.Class(own) != lock
 }
 
 func owner(c ident.Class) ident.Class {
