@@ -15,8 +15,8 @@ type core struct {
 	state
 }
 
-// take is Lock and RLock. It is the hot path, so it is spelled out for the sake
-// of making one call of its own and no more. Like all that record their callers,
+// take is Lock and RLock. Without assembly it is the hot path, so it is spelled out
+// to make one call of its own and no more. Like all that record their callers,
 // it must keep a frame of its own, also in a profile-guided build.
 //
 //go:noinline
@@ -30,7 +30,7 @@ func (c *core) take(way track.Way) {
 		c.takeCold(way)
 		return
 	}
-	here.Nearest(&h.Stack, track.Depth())
+	here.Nearest(&h.Stack, track.Depth()+ownFrames)
 	sys.Hide()
 	var taken bool
 	switch way {
@@ -47,7 +47,7 @@ func (c *core) take(way track.Way) {
 	}
 	c.acquired(way)
 	if !g.Commit(h, &c.tracked, way) {
-		g.Settle(h)
+		g.Settle()
 	}
 }
 
@@ -65,7 +65,7 @@ func (c *core) takeAt(ctx context.Context, way track.Way, at *track.Stack) error
 	if ctx != nil {
 		way |= track.Try
 	}
-	if err := c.takeUntracked(ctx, way); err != nil {
+	if err := c.takeUntracked(ctx, way, at); err != nil {
 		return err
 	}
 	if track.Enabled {
@@ -74,14 +74,14 @@ func (c *core) takeAt(ctx context.Context, way track.Way, at *track.Stack) error
 	return nil
 }
 
-func (c *core) takeUntracked(ctx context.Context, way track.Way) error {
+func (c *core) takeUntracked(ctx context.Context, way track.Way, at *track.Stack) error {
 	if ctx != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if c.tryUntracked(way.Side()) {
 		return nil
 	}
-	cl := claim{ctx: ctx, lock: &c.tracked, way: way}
+	cl := claim{ctx: ctx, lock: &c.tracked, way: way, at: *at}
 	sys.Hide()
 	taken := way.Side() == track.Read && c.enter() || c.await(&cl)
 	sys.Show()
@@ -116,8 +116,13 @@ func mustHave(ctx context.Context) {
 }
 
 // contend takes the lock after a first attempt has failed.
+//
+//go:noinline
 func (c *core) contend(way track.Way) {
 	cl := claim{lock: &c.tracked, way: way}
+	if track.Enabled {
+		here.Callers(&cl.at)
+	}
 	sys.Hide()
 	c.await(&cl)
 	sys.Show()
@@ -135,19 +140,22 @@ func (s *state) await(c *claim) bool {
 	return s.write(c)
 }
 
-// try is TryLock and TryRLock.
+// record notes a lock that has been taken.
 //
 //go:noinline
+func (c *core) record(way track.Way) {
+	var at track.Stack
+	here.Callers(&at)
+	track.Self(here.ID()).Acquired(&c.tracked, way, &at)
+}
+
+// try is TryLock and TryRLock.
 func (c *core) try(way track.Way) bool {
-	if !c.tryUntracked(way) {
-		return false
+	taken := c.tryUntracked(way)
+	if taken && track.Enabled {
+		c.record(way | track.Try)
 	}
-	if track.Enabled {
-		var at track.Stack
-		here.Callers(&at)
-		track.Self(here.ID()).Acquired(&c.tracked, way|track.Try, &at)
-	}
-	return true
+	return taken
 }
 
 func (s *state) tryUntracked(way track.Way) (taken bool) {

@@ -31,17 +31,22 @@ func InOrder(locks ...sync.Locker) (release func()) {
 	return takeInOrder(locks).release
 }
 
-// takeInOrder calls take itself, which records only a few frames.
+// takeInOrder takes each lock itself, because only a few frames are recorded.
 func takeInOrder(locks []sync.Locker) stub {
 	t := newTicket("InOrder", locks)
 	if track.Learning() {
 		defer track.Self(here.ID()).BeginGroup().EndGroup()
 	}
 	for i := range t.members {
-		if m := &t.members[i]; m.ours != nil {
-			m.ours.take(m.way)
-		} else {
+		switch m := &t.members[i]; {
+		case m.ours == nil:
 			m.theirs.Lock()
+		case m.way == track.Exclusive:
+			lockMutex(m.ours)
+		case m.way == track.Write:
+			lockWrite(m.ours)
+		default:
+			lockRead(m.ours)
 		}
 	}
 	return t.stub()
@@ -159,10 +164,15 @@ func (s stub) release() {
 	}
 	for i := len(t.members) - 1; i >= 0; i-- {
 		m := &t.members[i]
-		if m.ours != nil {
-			m.ours.release(m.way)
-		} else {
+		switch {
+		case m.ours == nil:
 			m.theirs.Unlock()
+		case m.way == track.Exclusive:
+			unlockMutex(m.ours, 0)
+		case m.way == track.Write:
+			unlockWrite(m.ours, 0)
+		default:
+			unlockRead(m.ours, 0)
 		}
 		m.ours, m.theirs = nil, nil
 	}

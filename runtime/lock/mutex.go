@@ -20,7 +20,7 @@ type Mutex struct{ core core }
 // the deadlock is reported and the wait goes on.
 func (m *Mutex) Lock() {
 	if !bare {
-		m.core.take(track.Exclusive)
+		lockMutex(&m.core)
 	} else if !m.core.exclusive.CompareAndSwap(0, locked) {
 		m.core.contend(track.Exclusive)
 	}
@@ -31,7 +31,7 @@ func (m *Mutex) Unlock() {
 	if bare {
 		m.core.disown()
 	} else {
-		m.core.release(track.Exclusive)
+		unlockMutex(&m.core, 0)
 	}
 }
 

@@ -20,7 +20,7 @@ type RWMutex struct {
 // Lock locks m for writing, waiting until nobody else holds it.
 func (m *RWMutex) Lock() {
 	if !bare {
-		m.rw.take(track.Write)
+		lockWrite(&m.rw)
 	} else if !m.rw.tryWrite() {
 		m.rw.contend(track.Write)
 	}
@@ -31,14 +31,14 @@ func (m *RWMutex) Unlock() {
 	if bare {
 		m.rw.unwrite()
 	} else {
-		m.rw.release(track.Write)
+		unlockWrite(&m.rw, 0)
 	}
 }
 
 // RLock locks m for reading, waiting while a writer holds it or waits for it.
 func (m *RWMutex) RLock() {
 	if !bare {
-		m.rw.take(track.Read)
+		lockRead(&m.rw)
 	} else if m.rw.shared.Add(reader)&writing != 0 {
 		m.rw.contend(track.Read)
 	}
@@ -49,7 +49,7 @@ func (m *RWMutex) RUnlock() {
 	if bare {
 		m.rw.leave()
 	} else {
-		m.rw.release(track.Read)
+		unlockRead(&m.rw, 0)
 	}
 }
 

@@ -17,6 +17,7 @@ type claim struct {
 	ctx  context.Context
 	lock *track.Lock
 	way  track.Way
+	at   track.Stack
 
 	waiter  *waiter
 	record  *track.Goroutine
@@ -39,10 +40,8 @@ func (c *claim) prepare(l *lot) *waiter {
 		w.bubble = newBubble()
 	}
 	if track.Enabled {
-		var at track.Stack
-		here.Callers(&at)
 		c.record = track.Self(here.ID())
-		c.record.Wait(c.lock, c.way, &at, w)
+		c.record.Wait(c.lock, c.way, &c.at, w)
 	}
 	return w
 }

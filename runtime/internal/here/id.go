@@ -22,11 +22,16 @@ func QuickID() int64 { return goid.Get() & trusted }
 // trusted has every bit set if goid works. That package reads the runtime's
 // private memory at an offset that a new Go release may move.
 var trusted = func() int64 {
-	agrees := make(chan bool)
-	// The main goroutine's number, 1, could match another field by chance.
-	go func() { agrees <- goid.Get() == sys.OwnHeader().ID }()
-	if <-agrees && goid.Get() == sys.OwnHeader().ID {
+	if works := func() bool { return goid.Get() == sys.OwnHeader().ID }; works() && agreesElsewhere(works) {
 		return -1
 	}
 	return 0
 }()
+
+// agreesElsewhere repeats a check on a new goroutine. The main goroutine's
+// number, 1, could match another field by chance.
+func agreesElsewhere(check func() bool) bool {
+	agrees := make(chan bool)
+	go func() { agrees <- check() }()
+	return <-agrees
+}

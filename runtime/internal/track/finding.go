@@ -124,9 +124,10 @@ func sites(edges []graph.Edge) string {
 // alone would make all of a program's bugs one.
 func beyondHelpers(from, to graph.Stack) graph.Frame {
 	from, to = unwrapped(from), unwrapped(to)
-	for i, f := range to {
-		if i >= len(from) || f != from[i] {
-			return f
+	// How much of a stack is recorded varies, so its length says nothing.
+	for i := range min(len(from), len(to)) {
+		if to[i] != from[i] {
+			return to[i]
 		}
 	}
 	return to.Site()

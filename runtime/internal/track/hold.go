@@ -74,7 +74,8 @@ func (g *Goroutine) Commit(h *Hold, l *Lock, way Way) bool {
 // Settle finishes what Commit could not.
 //
 //go:norace
-func (g *Goroutine) Settle(h *Hold) {
+func (g *Goroutine) Settle() {
+	h := &g.holds[g.n-1]
 	if g.key == retired {
 		l := h.lock
 		h.lock = nil
@@ -247,8 +248,14 @@ func (g *Goroutine) Holding(l *Lock) (side Way, held bool) {
 	return g.holds[i].way.Side(), true
 }
 
+// The values of Depth. Following frames is most of what a hold costs.
+const (
+	NearDepth     = 3
+	LearningDepth = 8
+)
+
 // Depth returns how many frames of a hold's stack are worth recording: enough
-// to see through a wrapper, or all that fit when a report may need them.
+// to see through a wrapper, or more when the order graph may need them.
 //
 //go:norace
 func Depth() int { return depth }

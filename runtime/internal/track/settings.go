@@ -63,9 +63,9 @@ func (s Settings) apply() {
 	settings.mu.Lock()
 	defer settings.mu.Unlock()
 	settings.value = s
-	learning, depth = s.Order && Enabled, 3
+	learning, depth = s.Order && Enabled, NearDepth
 	if s.Order {
-		depth = len(Stack{})
+		depth = LearningDepth
 	}
 	soonest := min(s.Grace, time.Duration(longestSleep))
 	if s.Stall > 0 {
