@@ -57,7 +57,7 @@ func (c *core) take(way track.Way) {
 func (c *core) takeCold(way track.Way) {
 	var at track.Stack
 	here.Callers(&at)
-	_ = c.takeAt(nil, way, &at) // only a context can fail it
+	_ = c.takeAt(nil, way, &at) //nolint:staticcheck // With no context, it cannot fail.
 }
 
 // takeAt takes the lock for a call whose stack is known. The context may be nil.

@@ -95,7 +95,7 @@ func TestRandomOrdersAgainstModel(t *testing.T) {
 		forget()
 		random := rand.New(rand.NewPCG(seed, 0))
 		p := orderProgram{Rand: random, locks: make([]lock.RWMutex, 3+random.IntN(8))}
-		for step := 0; step < 7; step++ {
+		for range 7 {
 			p.nesting(float64(seed%4) * 0.3)
 			lock.Flush()
 			got, want := len(in.reports) > 0, canDeadlock(p.moments)

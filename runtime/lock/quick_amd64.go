@@ -83,3 +83,10 @@ func settle(g *track.Goroutine)   { g.Settle() }
 func readersWait(c *core)         { c.unwrite() }
 func disowned(c *core, now int32) { c.disownSlow(now) }
 func left(c *core, now int32)     { c.leaveSlow(now) }
+
+// Linters do not read assembly, and would call these unused.
+var (
+	_       = [...]func(*core){takeMutex, releaseMutex, takeWrite, releaseWrite, takeRead, releaseRead, metReaders, metWriter, readersWait}
+	_, _, _ = settle, disowned, left
+	_, _, _ = idOffset, records, learning
+)
