@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
@@ -13,7 +14,10 @@ func (c *check) checkBalance() {
 	for _, f := range c.funcs {
 		leaks, misuses := f.Faults()
 		for i := range leaks {
-			c.leak(&leaks[i])
+			// A lock that is carried round a loop is reported where it is taken again.
+			if c.config.Disabled[Relock] || !slices.Contains(c.stuck, leaks[i].Hold.Trace.Site.Position) {
+				c.leak(&leaks[i])
+			}
 		}
 		for i := range misuses {
 			c.misuse(&misuses[i])

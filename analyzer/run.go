@@ -64,8 +64,8 @@ func (c *check) analyze(result *Result, directives directive.Set) {
 	c.funcs = flow.Solve(values.Analyze(c.world, pkg, funcs, c.pass.Files)).Funcs
 	c.links = link.Link(c.world, c.funcs, c.imports.together)
 	c.checkDirectives(directives, unit)
-	c.checkBalance()
 	c.checkRelocks(c.links.Relocks)
+	c.checkBalance()
 	c.checkBlocked()
 	blamed := c.checkCycles(c.links.Edges)
 	c.checkUnordered()

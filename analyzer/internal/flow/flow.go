@@ -202,7 +202,7 @@ func (p *Package) noteEscape(v ssa.Value) {
 // releases them, and either a callee took them or their class is handed off.
 func (f *Func) distrust() {
 	unsure := func(h summary.Hold) bool {
-		if f.paired[h.Trace.Site] {
+		if f.paired[h.Trace.Site] || f.stuckBefore(h) {
 			return false
 		}
 		use, _ := f.pkg.World.Use(f.pkg.World.Class(h.Path))
@@ -216,6 +216,14 @@ func (f *Func) distrust() {
 			}
 		}
 	}
+}
+
+// stuckBefore reports whether f would release h, did it not wait for it first.
+func (f *Func) stuckBefore(h summary.Hold) bool {
+	return slices.ContainsFunc(f.retaken, func(again summary.Hold) bool { return again.Path.Same(h.Path) }) &&
+		slices.ContainsFunc(f.Sites, func(site *Site) bool {
+			return slices.ContainsFunc(site.releases(), func(r summary.Release) bool { return r.Lock == h.Lock })
+		})
 }
 
 // filter returns the elements that satisfy keep. It does not change list.

@@ -78,9 +78,6 @@ func (s *scan) relative(path, owner ident.Path) ident.Path {
 	if path.Kind() == ident.Const || path.Kind() == ident.Global && !path.Keyed() {
 		return path
 	}
-	if home, housed := s.homes[path.Base()]; housed && path.Common(owner) < 0 && home.Common(owner) >= 0 {
-		path = home.Join(path.Steps(0)) // the two may be kept in each other
-	}
 	if path.Common(owner) < 0 {
 		path, owner = s.rehome(path), s.rehome(owner)
 	}

@@ -16,7 +16,7 @@ import (
 func (f *Func) Value(v ssa.Value) summary.Value {
 	value, ok := f.memo[v]
 	if ok && value == (summary.Value{}) {
-		return f.opaque(v) // defined in terms of itself
+		return f.circular(v)
 	}
 	if !ok {
 		f.memo[v] = summary.Value{}
@@ -56,6 +56,16 @@ func (f *Func) variable(v ssa.Value) string {
 }
 
 func (f *Func) opaque(v ssa.Value) summary.Value { return summary.Value{Path: f.Local(v)} }
+
+// circular returns a value that is defined in terms of itself, as the address of
+// a field is when another field is set from it. The circle is cut at the object.
+func (f *Func) circular(v ssa.Value) summary.Value {
+	switch v.(type) {
+	case *ssa.FieldAddr, *ssa.MakeInterface, *ssa.ChangeType, *ssa.ChangeInterface:
+		return f.eval(v)
+	}
+	return f.opaque(v)
+}
 
 func (f *Func) eval(v ssa.Value) summary.Value {
 	switch v := v.(type) {

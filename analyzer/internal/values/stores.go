@@ -22,6 +22,7 @@ type store struct {
 
 // A scan gathers what one function stores and returns.
 type scan struct {
+	writes []write
 	*Func
 	stores  []store
 	homes   map[ident.Path]ident.Path // where each local object is first put
@@ -40,6 +41,10 @@ func (f *Func) Flow() *summary.Flow {
 		for _, instr := range block.Instrs {
 			s.visit(instr)
 		}
+	}
+	s.untangle()
+	for _, w := range s.writes {
+		s.noteTraits(w.store, w.at)
 	}
 	flow := s.results()
 	for _, st := range s.stores {
@@ -65,7 +70,7 @@ func (s *scan) visit(instr ssa.Instruction) {
 		if refers(instr.Val.Type()) {
 			if at := s.Address(instr.Addr); !at.IsZero() {
 				s.assign(instr, at, instr.Val)
-				s.noteTraits(instr, at)
+				s.writes = append(s.writes, write{instr, at})
 			}
 		}
 	case *ssa.MapUpdate:
@@ -207,10 +212,10 @@ func (s *scan) results() *summary.Flow {
 				choices = append(choices, value)
 			}
 		}
-		flow.Returns = append(flow.Returns, exportResult(t, choices))
 		if i == 0 && len(choices) > 0 && ident.Element(t) == nil {
 			flow.New, flow.Unshared = s.allMade(choices)
 		}
+		flow.Returns = append(flow.Returns, exportResult(t, choices))
 	}
 	return flow
 }
@@ -276,16 +281,4 @@ func (s *scan) export(st store) summary.Store {
 		s.pkg.traits.of(slot).open = true
 	}
 	return summary.Store{Kind: st.Kind, At: rename(st.At).Path, Value: st.Value.Map(rename)}
-}
-
-// rehome names a local object by the field in which it is put.
-func (s *scan) rehome(path ident.Path) ident.Path {
-	for range 3 {
-		home, ok := s.homes[path.Base()]
-		if !ok {
-			break
-		}
-		path = home.Join(path.Steps(0))
-	}
-	return path
 }
