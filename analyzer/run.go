@@ -28,6 +28,8 @@ type part struct {
 	sees    view
 	edges   []*link.Edge
 	silence *silence
+
+	findings []Finding
 }
 
 // A check is the analysis of one package.
@@ -127,6 +129,7 @@ func (c *check) publish(result *Result) {
 			fmt.Fprintf(os.Stderr, "%s: gave up on %s: %s\n", l.Position, l.Func, l.Reason)
 		}
 	}
+	result.part.findings = result.Findings
 	fact := c.imports.fact(c.unit)
 	result.part.parcel = fact.Parcels[len(fact.Parcels)-1]
 	c.pass.ExportPackageFact(fact)

@@ -45,7 +45,7 @@ func (s *scope) report(check Check, at *summary.Site, e evidence) {
 	}
 	f := Finding{Check: check, Position: at.Position, Func: at.Func, Message: e.message}
 	for _, class := range e.locks {
-		if !class.IsZero() && !slices.Contains(f.Locks, classOf(class)) {
+		if !class.IsZero() && (check == Unordered || !slices.Contains(f.Locks, classOf(class))) {
 			f.Locks = append(f.Locks, classOf(class))
 		}
 	}

@@ -123,10 +123,10 @@ func sentence(e *summary.Edge, pkg string) string {
 	if e.Ordered && e.From.Class == e.To.Class {
 		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, noun(e.To.Class, pkg), steps(e.To.Trace))
 	}
-	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, pkg), steps(e.To.Trace), end(&e.From, pkg), steps(e.From.Trace))
+	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, "one ", pkg), steps(e.To.Trace), end(&e.From, "another ", pkg), steps(e.From.Trace))
 }
 
-func end(e *summary.End, pkg string) string {
+func end(e *summary.End, article, pkg string) string {
 	name := nounIn(e.Class, e.Mode, pkg)
 	switch e.Part.Kind {
 	case summary.Whole:
@@ -138,6 +138,6 @@ func end(e *summary.End, pkg string) string {
 	case summary.Kept:
 		return name + " in " + e.Part.Field.In(pkg)
 	default:
-		return "one " + name
+		return article + name
 	}
 }

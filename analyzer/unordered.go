@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/fix"
+	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/link"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -82,15 +83,35 @@ func (c *check) stated(p *link.Pair) bool {
 }
 
 func (c *check) unorderedMessage(p *link.Pair) string {
-	fact := fmt.Sprintf("%s is taken (%s) while %s is held (%s)", noun(p.To, c.path), steps(p.Take.Trace), noun(p.From, c.path), steps(p.Held.Trace))
-	if p.From.IsZero() || p.To.IsZero() {
-		return fact + "; take both with lock.InOrder"
+	second, first := c.lockName(p.To, p.Site, p.Take.Target.Path), c.lockName(p.From, p.Site, p.Held.Path)
+	if p.From == p.To && !p.From.IsZero() {
+		second, first = "one "+second, "another "+first
 	}
-	declare := fmt.Sprintf("//lockgraph:order %s < %s", c.declarable(p.From), c.declarable(p.To))
-	if p.Direct() {
-		return fact + "; take both with lock.InOrder, or declare " + declare
+	return fmt.Sprintf("%s is taken (%s) while %s is held (%s); %s", second, steps(p.Take.Trace), first, steps(p.Held.Trace), c.cure(p))
+}
+
+func (c *check) cure(p *link.Pair) string {
+	cure := "take both with lock.InOrder"
+	if !p.Direct() {
+		cure = "release the first before the call, or " + cure
 	}
-	return fact + "; release the first before the call, take both with lock.InOrder, or declare " + declare
+	switch {
+	case p.From.IsZero() || p.To.IsZero():
+		return cure
+	case p.From == p.To:
+		cure += ", or, if the code itself fixes their order,"
+	default:
+		cure += ", or"
+	}
+	return fmt.Sprintf("%s declare //lockgraph:order %s < %s", cure, c.declarable(p.From), c.declarable(p.To))
+}
+
+// lockName is the class, or for a bare mutex the parameter that it came as.
+func (c *check) lockName(class ident.Class, site *flow.Site, path ident.Path) string {
+	if root := rootOf(site.Func, path); class.IsZero() && root.Name != "" {
+		return path.Spell(root.Name)
+	}
+	return noun(class, c.path)
 }
 
 func (c *check) fixes() map[token.Pos]analysis.SuggestedFix {

@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -77,7 +78,11 @@ func (s *solver) match(st *state, r summary.Release) int {
 	if slices.ContainsFunc(st.held, func(h summary.Hold) bool { return h.Path.Same(r.Path) }) {
 		return -1
 	}
-	return slices.IndexFunc(st.held, func(h summary.Hold) bool { return h.Mode == r.Mode && s.mayBe(h.Lock, r.Lock) })
+	return slices.IndexFunc(st.held, func(h summary.Hold) bool {
+		// A callee that cannot name what it releases was not given it.
+		foreign := r.Trace.Len() > 1 && r.Path.Kind() == ident.Unknown && s.pkg.World.Class(r.Path).IsZero()
+		return h.Mode == r.Mode && !foreign && s.mayBe(h.Lock, r.Lock)
+	})
 }
 
 // mayBe is like MayBeSame, and allows for a lock of which nothing is known.
@@ -115,7 +120,7 @@ func (s *solver) letGo(st *state, i int, r summary.Release) {
 	h := st.held[i]
 	st.held = without(st.held, i)
 	s.pair(h, r)
-	if r.Maybe || h.Many {
+	if r.Maybe || h.Many || !s.pkg.World.MayBeSame(h.Path, r.Path) {
 		st.doubt(h, true)
 	} else if h.Path.Same(r.Path) {
 		st.spent = union(st.spent, []summary.Release{r}, sameRelease)

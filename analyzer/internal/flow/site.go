@@ -68,6 +68,9 @@ func (s *Site) describeCall(call *ssa.CallCommon) {
 		}
 		return
 	}
+	if s.Func.takenOutOfSight(call) {
+		return
+	}
 	target, details := s.Func.Call(call)
 	s.Effects = []summary.Effect{{Op: summary.Invoke, Target: target, Call: details, Async: s.Async()}}
 	_, plain := s.Instr.(*ssa.Call)

@@ -49,7 +49,7 @@ func (t *tables) addLocks() {
 	}
 	t.summaries[method("sync", "Once", "Do")] = runsUnder(summary.Lock{Path: receiver, Mode: summary.Once}, 1)
 	t.flows[fn(lockPath, "InOrder")] = returns(releaser(lockPath, 0))
-	t.flows[fn(lockPath, "InOrderContext")] = returns(releaser(lockPath, 1))
+	t.flows[fn(lockPath, "InOrderContext")] = returns(releaser(lockPath, 0))
 }
 
 func releaser(pkg string, param int) summary.Value {
@@ -64,16 +64,17 @@ func runsUnder(l summary.Lock, param int) *summary.Summary {
 }
 
 // inOrder describes InOrder, InOrderContext and their release func for one
-// list of locks, which become the parameters.
+// list of locks, which become the parameters after the list itself.
 func inOrder(name string, list summary.Value) (*summary.Summary, []summary.Value) {
 	locks := list.Elements()
 	var holds []summary.Hold
 	var releases []summary.Release
 	for i := range locks {
-		l := summary.Lock{Path: summary.Param(i).Path.Then(ident.LockerStep)}
+		l := summary.Lock{Path: summary.Param(1 + i).Path.Then(ident.LockerStep)}
 		holds = append(holds, summary.Hold{Lock: l, ByFunc: true})
 		releases = append(releases, summary.Release{Lock: l, Maybe: true})
 	}
+	locks = append([]summary.Value{list}, locks...)
 	switch name {
 	case "InOrder":
 		return &summary.Summary{Effects: takesInAnyOrder(holds), Outcomes: []summary.Outcome{{Holds: holds}}}, locks

@@ -366,6 +366,8 @@ func (f *Func) Call(call *ssa.CallCommon) (summary.Value, *summary.Call) {
 	generic := callee != nil && len(callee.TypeArgs()) > 0
 	for i, arg := range call.Args {
 		switch {
+		case call.Signature().Variadic() && i == len(call.Args)-2 && !refers(arg.Type()):
+			details.Args[i].Path = f.Subject(withoutPlainText(arg))
 		case !refers(arg.Type()):
 			details.Args[i].Path = f.Subject(arg)
 		case generic:

@@ -87,6 +87,8 @@ func (p *Package) spell(pos token.Pos) (start token.Pos, text string) {
 		return n.Pos(), "receive from " + quote(n.X)
 	case *ast.RangeStmt:
 		return n.Pos(), "range " + quote(n.X)
+	case *ast.SelectStmt:
+		return n.Pos(), "select"
 	}
 	return pos, "return"
 }
@@ -150,6 +152,8 @@ func (p *Package) indexNode(n ast.Node) {
 		}
 	case *ast.RangeStmt:
 		p.syntax[n.For], p.syntax[n.Range] = n, n
+	case *ast.SelectStmt:
+		p.syntax[n.Select] = n
 	case *ast.ValueSpec:
 		for i, name := range n.Names {
 			p.indexVariable(name, n.Values, i)

@@ -50,7 +50,23 @@ func Find(world *summary.World, funcs []*flow.Func, waits []link.Wait) (stalls [
 			}
 		}
 	}
-	return stalls
+	return f.distinct(stalls)
+}
+
+// distinct keeps, for each wait and class of lock, the holder nearest to the wait.
+func (f *finder) distinct(stalls []Stall) []Stall {
+	type key struct {
+		wait token.Position
+		lock ident.Class
+	}
+	seen := map[key]bool{}
+	slices.SortStableFunc(stalls, func(a, b Stall) int { return a.Wait.Trace.Compare(b.Wait.Trace) })
+	return slices.DeleteFunc(stalls, func(s Stall) bool {
+		k := key{s.Wait.Trace.Last().Position, f.world.Class(s.Held.Path)}
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	})
 }
 
 // statements groups the waits that are cases of one select, and leaves out the
