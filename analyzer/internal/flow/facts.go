@@ -64,8 +64,10 @@ func (s *solver) subjects(instr ssa.Instruction, use func(ident.Path)) {
 	}
 	if site := s.at[instr]; site != nil {
 		for _, o := range site.outcomes {
-			for _, c := range o.When {
+			when, _ := s.Refine(nil, o.When)
+			for _, c := range when {
 				use(c.X)
+				use(c.Y)
 			}
 		}
 	}

@@ -28,7 +28,11 @@ func (f *Func) Condition(v ssa.Value) summary.Cond {
 			return summary.Cond{Test: summary.Test{X: y, Y: x, Less: true}, Is: v.Op == token.GTR}
 		}
 	}
-	return summary.Equal(f.Subject(v), ident.True, true)
+	subject := f.Subject(v)
+	if test := f.Definition(subject.Root()); test != nil && test != v && subject.Depth() == 0 && isTest(test) {
+		return f.Condition(test) // kept in a variable that a closure shares
+	}
+	return summary.Equal(subject, ident.True, true)
 }
 
 // Refine adds g to facts, or reports that they rule it out. It sees through an
