@@ -11,18 +11,33 @@ import (
 
 // checkBalance reports the locks that stay held, and the releases without a hold.
 func (c *check) checkBalance() {
+	var all []flow.Leak
+	leaked := map[*summary.Site]bool{}
 	for _, f := range c.funcs {
 		leaks, misuses := f.Faults()
-		for i := range leaks {
-			// A lock that is carried round a loop is reported where it is taken again.
-			if c.config.Disabled[Relock] || !slices.Contains(c.stuck, leaks[i].Hold.Trace.Site.Position) {
-				c.leak(&leaks[i])
-			}
+		for _, l := range leaks {
+			all, leaked[l.Hold.Trace.Site] = append(all, l), leaked[l.Hold.Trace.Site] || l.Kind != flow.Recovered
 		}
 		for i := range misuses {
 			c.misuse(&misuses[i])
 		}
 	}
+	for i := range all {
+		if !c.reportedElsewhere(all[i].Hold.Trace, leaked) {
+			c.leak(&all[i])
+		}
+	}
+}
+
+// reportedElsewhere reports whether the hold is a callee's leak, or is carried
+// round a loop and reported where it is taken again.
+func (c *check) reportedElsewhere(take *summary.Trace, leaked map[*summary.Site]bool) bool {
+	for site := range take.Next.Sites() {
+		if leaked[site] && site != take.Site {
+			return true
+		}
+	}
+	return !c.config.Disabled[Relock] && slices.Contains(c.stuck, take.Site.Position)
 }
 
 func (c *check) leak(l *flow.Leak) {

@@ -32,7 +32,7 @@ func fixtures(t *testing.T) string {
 
 func TestFaultsAreFoundAndCorrectCodeIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	a := analyzer.New(analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}})
+	a := analyzer.New(faultsOnly)
 	analysistest.Run(findingsOnly{t}, fixtures(t), a,
 		"./across/...", "./balance", "./blocked", "./cycle/...", "./pools", "./quiet", "./relock")
 }

@@ -49,7 +49,7 @@ func (c *check) unordered() (pairs []*link.Pair) {
 	}
 	for _, p := range calls {
 		key := [2]ident.Class{p.From, p.To}
-		if c.config.Strict || !shown[key] && !p.Take.Nested && p.From.Pkg == c.path && p.To.Pkg == c.path {
+		if c.config.Strict || !shown[key] && p.From.Pkg == c.path && p.To.Pkg == c.path {
 			pairs, shown[key] = append(pairs, p), true
 		}
 	}

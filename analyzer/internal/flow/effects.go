@@ -11,9 +11,10 @@ import (
 // Bounds on the effects of one function. What is past them is dropped, never
 // blurred, so that a bound can lose a finding but not invent one.
 const (
-	maxAlike   = 3 // that differ only in their conditions
-	maxNamed   = 3 // instances of one class, or calls through one slot, that callers can tell
-	maxUnnamed = 2 // and that they cannot
+	maxAlike   = 3  // that differ only in their conditions
+	maxNamed   = 3  // instances of one class, or calls through one slot, that callers can tell
+	maxUnnamed = 2  // and that they cannot
+	maxNested  = 48 // takes under another lock, whose edges say most of what they would
 )
 
 var maxOfKind = map[summary.Op]int{summary.Take: 320, summary.Invoke: 96, summary.Panic: 4}
@@ -98,6 +99,7 @@ func (set *effectSet) add(e summary.Effect) {
 func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 	slices.SortStableFunc(set.groups, func(a, b []summary.Effect) int { return cmp.Compare(distance(a), distance(b)) })
 	ofKind, ofOp := map[kindKey]int{}, map[summary.Op]int{}
+	nested := 0
 	for _, group := range set.groups {
 		e := &group[0]
 		kind, room := keyOf(e).kindKey, maxUnnamed
@@ -115,6 +117,11 @@ func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 		if ofKind[kind]++; ofKind[kind] > room {
 			continue
 		}
+		if e.Op == summary.Take && allNested(group) {
+			if nested++; nested > maxNested {
+				continue
+			}
+		}
 		if ofOp[e.Op]++; ofOp[e.Op] > cmp.Or(maxOfKind[e.Op], maxComms) {
 			set.cut = set.cut || e.Op == summary.Take
 			continue
@@ -128,8 +135,12 @@ func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 // that is far away or taken under another.
 func distance(group []summary.Effect) int {
 	d := 4*group[0].Target.Path.Depth() + min(group[0].Trace.Len(), 12)
-	if !slices.ContainsFunc(group, func(e summary.Effect) bool { return !e.Nested }) {
+	if allNested(group) {
 		d += 6
 	}
 	return d
+}
+
+func allNested(group []summary.Effect) bool {
+	return !slices.ContainsFunc(group, func(e summary.Effect) bool { return !e.Nested })
 }

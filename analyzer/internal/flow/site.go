@@ -96,10 +96,28 @@ func (s *Site) describeSelect(instr *ssa.Select) {
 }
 
 func (s *Site) communicate(op summary.Op, ch ssa.Value, cases int) {
+	if s.measured(ch) {
+		cases = 0
+	}
 	s.Effects = append(s.Effects, summary.Effect{
 		Op: op, Target: summary.Value{Path: s.Func.pkg.World.Alias(s.Func.PathOf(ch))},
 		Comm: &summary.Comm{Cases: cases, Looped: s.Looped()}, Async: s.Async(),
 	})
+}
+
+// measured reports whether the function has asked for the channel's length on
+// every way here, and so knows that the operation can go on.
+func (s *Site) measured(ch ssa.Value) bool {
+	for b := s.Instr.Block().Idom(); b != nil; b = b.Idom() {
+		for _, instr := range b.Instrs {
+			if call, ok := instr.(*ssa.Call); ok {
+				if builtin, ok := call.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "len" && s.Func.PathOf(call.Call.Args[0]) == s.Func.PathOf(ch) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // handOver notes what v may release, if it is a func that others get to call.

@@ -38,6 +38,10 @@ func importedEdges(world *summary.World) map[edgeKey]*Edge {
 	return known
 }
 
+// maxImplied is the longest chain of an edge that other edges imply. Such an
+// edge closes no cycle of its own, and is only there to be drawn.
+const maxImplied = 6
+
 func (l *linker) edge(at origin, p *Pair) {
 	e := summary.Edge{
 		From:    summary.End{Node: summary.Node{Class: p.From}, Mode: p.Held.Mode, Role: l.world.Role(p.Held.Path)},
@@ -45,7 +49,7 @@ func (l *linker) edge(at origin, p *Pair) {
 		Ordered: p.Take.Ordered,
 		Implied: p.Take.Nested && p.Held.Own && p.From != p.To,
 	}
-	if p.From == p.To && !l.tellApart(p, &e) {
+	if e.Implied && p.Take.Trace.Len() > maxImplied || p.From == p.To && !l.tellApart(p, &e) {
 		return
 	}
 	e.From.Trace, e.To.Trace, e.Gates = p.Held.Trace, p.Take.Trace, l.gatesOf(at, p)

@@ -10,7 +10,7 @@ import (
 
 // A pairKey tells pairs apart by where they start.
 type pairKey struct {
-	held, taken token.Position
+	held, taken *summary.Site
 	from, to    ident.Class
 	direct      bool
 }
@@ -19,15 +19,15 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	p := Pair{Site: at.site, Held: h, Take: *e, From: l.world.Class(h.Path), To: l.world.Class(e.Target.Path), Via: at.via}
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
-			keep(&l.Relocks, l.relocks, pairKey{taken: e.Trace.Site.Position, from: p.From, held: p.callback()}, &p)
+			keep(&l.Relocks, l.relocks, pairKey{taken: e.Trace.Site, from: p.From, held: p.callback()}, &p)
 		}
 		return
 	}
 	if p.private() {
 		return
 	}
-	if h.Own && at.site != nil && !e.Ordered && h.Mode.Mutex() && e.Mode.Mutex() {
-		keep(&l.Nestings, l.nestings, pairKey{h.Trace.Site.Position, e.Trace.Site.Position, p.From, p.To, p.Direct()}, &p)
+	if h.Own && at.site != nil && !e.Ordered && (!e.Nested || p.Direct()) && h.Mode.Mutex() && e.Mode.Mutex() {
+		keep(&l.Nestings, l.nestings, pairKey{h.Trace.Site, e.Trace.Site, p.From, p.To, p.Direct()}, &p)
 	}
 	if !p.From.IsZero() && !p.To.IsZero() {
 		l.edge(at, &p)
@@ -36,11 +36,11 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 
 // callback tells apart the pairs of one imported call, which has one for each
 // function stored in its slot.
-func (p *Pair) callback() token.Position {
-	if p.Site != nil || p.Via == nil {
-		return token.Position{}
+func (p *Pair) callback() *summary.Site {
+	if p.Site != nil {
+		return nil
 	}
-	return p.Via.Position
+	return p.Via
 }
 
 // keep adds p to list, or puts it in the place of a pair with longer chains.
@@ -69,9 +69,8 @@ func (p *Pair) Shared() bool { return p.Held.Mode == summary.Read && p.Take.Mode
 // Direct reports whether the function that holds the first lock takes the
 // second itself, by a call of Lock or of a wrapper that returns with it held.
 func (p *Pair) Direct() bool {
-	last := p.Take.Trace.Last()
 	return p.Take.Trace.Len() == 1 ||
-		slices.ContainsFunc(p.Site.Holds(), func(h summary.Hold) bool { return h.Trace.Last().Position == last.Position })
+		slices.ContainsFunc(p.Site.Holds(), func(h summary.Hold) bool { return h.Trace.Last().Position == p.Take.Trace.Last().Position })
 }
 
 // private reports whether no other goroutine can hold one of the two locks.

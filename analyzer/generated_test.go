@@ -1,0 +1,73 @@
+package analyzer_test
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A shape is one way in which a package can be large. Each has exactly one
+// fault, which the analysis can only find by getting through the rest.
+type shape struct {
+	name  string
+	usual int
+	write func(b *strings.Builder, n int)
+}
+
+var shapes = []shape{
+	{"functions", 1000, manyFunctions},
+	{"depth", 300, deepCalls},
+	{"branches", 200, manyBranches},
+	{"locks", 300, manyLocks},
+	{"recursion", 100, tangledCalls},
+}
+
+func (s shape) source(n int) string {
+	var b strings.Builder
+	b.WriteString(`package p
+import "sync"
+type T struct { mu, inner sync.Mutex; n int }
+func (t *T) Get() int { t.mu.Lock(); defer t.mu.Unlock(); return t.n }
+func (t *T) touch() { t.inner.Lock(); t.n++; t.inner.Unlock() }
+`)
+	s.write(&b, n)
+	return b.String()
+}
+
+func manyFunctions(b *strings.Builder, n int) {
+	for i := range n {
+		fmt.Fprintf(b, "func (t *T) F%d() { t.mu.Lock(); defer t.mu.Unlock(); t.touch() }\n", i)
+	}
+	b.WriteString("func (t *T) Fault() { t.mu.Lock(); defer t.mu.Unlock(); t.Get() }\n")
+}
+
+func deepCalls(b *strings.Builder, n int) {
+	for i := range n {
+		fmt.Fprintf(b, "func (t *T) F%d() { t.touch(); t.F%d(); t.F%d() }\n", i, i+1, i+1)
+	}
+	fmt.Fprintf(b, "func (t *T) F%d() { t.Get() }\n", n)
+	b.WriteString("func (t *T) Fault() { t.mu.Lock(); defer t.mu.Unlock(); t.F0() }\n")
+}
+
+func manyBranches(b *strings.Builder, n int) {
+	b.WriteString("func (t *T) Fault(bits []bool) {\nt.mu.Lock()\ndefer t.mu.Unlock()\n")
+	for i := range n {
+		fmt.Fprintf(b, "b%d := bits[%[1]d]\nif b%[1]d { t.inner.Lock() }\nt.n++\nif b%[1]d { t.inner.Unlock() }\n", i)
+	}
+	b.WriteString("t.Get()\n}\n")
+}
+
+func manyLocks(b *strings.Builder, n int) {
+	for i := range n {
+		fmt.Fprintf(b, "var mu%d sync.Mutex\n", i)
+		fmt.Fprintf(b, "func F%d() { mu%[1]d.Lock(); defer mu%[1]d.Unlock(); F%d() }\n", i, i+1)
+	}
+	fmt.Fprintf(b, "func F%d() {}\n", n)
+	b.WriteString("func Fault() { mu1.Lock(); defer mu1.Unlock(); mu0.Lock(); defer mu0.Unlock() }\n")
+}
+
+func tangledCalls(b *strings.Builder, n int) {
+	for i := range n {
+		fmt.Fprintf(b, "func (t *T) F%d() { t.touch(); if t.n > 0 { t.F%d(); t.F%d() } }\n", i, (i+1)%n, (i*7+3)%n)
+	}
+	b.WriteString("func (t *T) Fault() { t.inner.Lock(); defer t.inner.Unlock(); t.F0() }\n")
+}

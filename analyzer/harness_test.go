@@ -1,0 +1,78 @@
+package analyzer_test
+
+import (
+	"bytes"
+	"encoding/gob"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+)
+
+var faultsOnly = analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}}
+
+// module writes the files into a new module named m.
+func module(tb testing.TB, files map[string]string) string {
+	tb.Helper()
+	dir := tb.TempDir()
+	files["go.mod"] = "module m\n\ngo 1.26\n"
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+			tb.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func load(tb testing.TB, dir string, patterns ...string) []*packages.Package {
+	tb.Helper()
+	pkgs, err := packages.Load(&packages.Config{Dir: dir, Mode: packages.LoadAllSyntax | packages.NeedModule}, patterns...)
+	if err != nil || packages.PrintErrors(pkgs) > 0 {
+		tb.Fatalf("cannot load %v: %v", patterns, err)
+	}
+	return pkgs
+}
+
+func analyze(tb testing.TB, config analyzer.Config, pkgs []*packages.Package) []*checker.Action {
+	tb.Helper()
+	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.New(config)}, pkgs, nil)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return graph.Roots
+}
+
+func results(tb testing.TB, actions []*checker.Action) (all []*analyzer.Result) {
+	tb.Helper()
+	for _, action := range actions {
+		result, ok := action.Result.(*analyzer.Result)
+		if !ok {
+			tb.Fatalf("%s: %v", action.Package, action.Err)
+		}
+		all = append(all, result)
+	}
+	return all
+}
+
+// encodedFact returns what go vet would store for the action's package.
+func encodedFact(tb testing.TB, action *checker.Action) []byte {
+	tb.Helper()
+	var encoded bytes.Buffer
+	for _, f := range action.AllPackageFacts() {
+		if f.Package == action.Package.Types {
+			if err := gob.NewEncoder(&encoded).Encode(f.Fact); err != nil {
+				tb.Fatal(err)
+			}
+		}
+	}
+	return encoded.Bytes()
+}
