@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,81 +17,143 @@ type precedence [2]ident.Class
 
 func (p precedence) compare(q precedence) int { return cmp.Or(p[0].Compare(q[0]), p[1].Compare(q[1])) }
 
+func (p precedence) order() summary.Order { return summary.Order{Before: p[0], After: p[1]} }
+
+// A nesting is one place that follows a precedence.
+type nesting struct {
+	precedence
+	pkg, file string
+	test      bool // it needs a test file, whose locks other files cannot name
+	wanted    bool // worth a declaration
+}
+
 // orders writes the prevailing order as declarations, each in the package whose
-// code follows it.
+// code follows it. Those that only tests need come apart, for a test file.
 func (j *join) orders(edges []placedEdge) (orders []Order) {
-	agreed := j.consistent(edges)
-	pairs, files := map[string][]precedence{}, map[string]string{}
-	for i := range edges {
-		e := &edges[i]
-		if p := (precedence{e.From.Class, e.To.Class}); e.pkg != "" && follows(e) && agreed[p] {
-			pairs[e.pkg] = append(pairs[e.pkg], p)
-			files[e.pkg] = betterFile(files[e.pkg], e)
+	nestings := append(j.nestings(edges), j.reportedNestings()...)
+	agreed := j.consistent(nestings, edges)
+	wanted := map[string][]nesting{}
+	for _, n := range nestings {
+		if _, judged := agreed[n.precedence]; n.wanted && judged {
+			wanted[n.pkg] = append(wanted[n.pkg], n)
 		}
 	}
-	for _, pkg := range slices.Sorted(maps.Keys(pairs)) {
-		orders = append(orders, Order{Package: pkg, File: files[pkg], Lines: j.lines(pkg, reduced(pairs[pkg]))})
+	for _, pkg := range slices.Sorted(maps.Keys(wanted)) {
+		var declared order.Declared
+		for _, test := range []bool{false, true} {
+			group := slices.DeleteFunc(slices.Clone(wanted[pkg]), func(n nesting) bool {
+				return n.test != test || declared.Allows(n.precedence[0], n.precedence[1])
+			})
+			if len(group) > 0 {
+				orders = append(orders, Order{Package: pkg, File: busiestFile(group), Lines: j.lines(pkg, group, agreed, &declared)})
+			}
+		}
 	}
 	return orders
 }
 
-func follows(e *placedEdge) bool {
-	return !e.Blamed && !e.Ordered && !e.Implied && !inTest(e.To.Trace.Site) && e.From.Mode.Mutex() && e.To.Mode.Mutex()
-}
-
-func betterFile(file string, e *placedEdge) string {
-	for site := range e.To.Trace.Sites() {
-		if name := site.Position.Filename; site.Pkg == e.pkg {
-			return min(cmp.Or(file, name), name)
-		}
-	}
-	return file
-}
-
-// consistent picks pairs that can all be declared. Code can follow both orders
-// of a pair and be right, as under a third lock; the commoner one is kept.
-func (j *join) consistent(edges []placedEdge) map[precedence]bool {
-	count, declared := map[precedence]int{}, order.Declared{}
+// nestings returns the edges that no finding blames. Those that involve a
+// dependency's lock are not wanted: its next release may rename it.
+func (j *join) nestings(edges []placedEdge) (nestings []nesting) {
 	for i := range edges {
-		if follows(&edges[i]) {
-			count[precedence{edges[i].From.Class, edges[i].To.Class}]++
+		e := &edges[i]
+		if e.Blamed || e.Ordered || e.Implied || !e.From.Mode.Mutex() || !e.To.Mode.Mutex() {
+			continue
+		}
+		n := newNesting(precedence{e.From.Class, e.To.Class}, e.pkg, chainOf(e.To.Trace), chainOf(e.From.Trace))
+		if at, root := e.To.Trace.Site, j.roots[e.pkg]; root != nil && at.Pkg == e.pkg && !root.silence.isGenerated(at.Pos()) {
+			n.wanted = j.roots[e.From.Class.Pkg] != nil && j.roots[e.To.Class.Pkg] != nil
+		}
+		nestings = append(nestings, n)
+	}
+	return nestings
+}
+
+// reportedNestings returns those of the unordered findings, which are wanted
+// whoever owns the locks. Some have no edge: two locks taken in the order of a
+// key, for one.
+func (j *join) reportedNestings() (nestings []nesting) {
+	for _, path := range slices.Sorted(maps.Keys(j.roots)) {
+		for _, f := range j.roots[path].findings {
+			if f.Check == Unordered && len(f.Locks) == 2 {
+				n := newNesting(precedence{f.Locks[0].ident(), f.Locks[1].ident()}, path, f.Chains[1], f.Chains[0])
+				n.wanted = true
+				nestings = append(nestings, n)
+			}
 		}
 	}
+	return nestings
+}
+
+func newNesting(p precedence, pkg string, taken, held Chain) nesting {
+	n := nesting{precedence: p, pkg: pkg, file: taken[0].Position.Filename}
+	for _, step := range slices.Concat(taken, held) {
+		if name := step.Position.Filename; strings.HasSuffix(name, testSuffix) {
+			n.file, n.test = name, true
+			break
+		}
+	}
+	return n
+}
+
+// busiestFile returns the file with the most nestings.
+func busiestFile(nestings []nesting) string {
+	count := map[string]int{}
+	for _, n := range nestings {
+		count[n.file]++
+	}
+	return slices.MaxFunc(slices.Sorted(maps.Keys(count)), func(a, b string) int { return count[a] - count[b] })
+}
+
+// consistent says which pairs can be declared together. Code can follow both
+// orders of a pair and be right, as under a third lock; the commoner one is
+// kept, and tests yield to other code. A pair that only a cycle follows is left
+// out, and so is a class whose declaration would hide its cycle.
+func (j *join) consistent(nestings []nesting, edges []placedEdge) map[precedence]bool {
+	count, untested, blamed := map[precedence]int{}, map[precedence]int{}, map[precedence]bool{}
+	for i := range edges {
+		if e := &edges[i]; e.Blamed {
+			blamed[precedence{e.From.Class, e.To.Class}] = true
+		}
+	}
+	for _, n := range nestings {
+		if !blamed[n.precedence] {
+			count[n.precedence]++
+			if !n.test {
+				untested[n.precedence]++
+			}
+		}
+	}
+	var declared order.Declared
 	for _, u := range j.units {
 		for _, o := range u.Orders {
 			declared.Add(o)
 		}
 	}
 	agreed := map[precedence]bool{}
-	for _, p := range slices.SortedFunc(maps.Keys(count), func(p, q precedence) int { return cmp.Or(count[q]-count[p], p.compare(q)) }) {
-		agreed[p] = len(declared.Add(summary.Order{Before: p[0], After: p[1]})) == 0
-	}
-	for i := range edges {
-		if e := &edges[i]; e.Blamed && e.From.Class == e.To.Class {
-			delete(agreed, precedence{e.From.Class, e.To.Class}) // declaring it would hide the finding
-		}
+	for _, p := range slices.SortedFunc(maps.Keys(count), func(p, q precedence) int {
+		return cmp.Or(untested[q]-untested[p], count[q]-count[p], p.compare(q))
+	}) {
+		agreed[p] = len(declared.Add(p.order())) == 0
 	}
 	return agreed
 }
 
-// reduced leaves out the pairs that follow from the others.
-func reduced(pairs []precedence) []precedence {
-	slices.SortFunc(pairs, precedence.compare)
-	pairs = slices.Compact(pairs)
-	var all order.Declared
-	for _, p := range pairs {
-		all.Add(summary.Order{Before: p[0], After: p[1]})
+// lines declares the agreed pairs of a group, and adds them to declared. It
+// names the others in plain comments.
+func (j *join) lines(pkg string, group []nesting, agreed map[precedence]bool, declared *order.Declared) (lines []string) {
+	var pairs, against []precedence
+	for _, n := range group {
+		if agreed[n.precedence] {
+			pairs = append(pairs, n.precedence)
+		} else {
+			against = append(against, n.precedence)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(pairs), func(p precedence) bool {
-		return slices.ContainsFunc(pairs, func(q precedence) bool {
-			return q[0] == p[0] && q[1] != p[1] && q[1] != q[0] && p[0] != p[1] && all.Allows(q[1], p[1])
-		})
-	})
-}
-
-// lines strings the pairs into chains, from the outermost locks inward.
-func (j *join) lines(pkg string, pairs []precedence) (lines []string) {
-	for len(pairs) > 0 {
+	for _, p := range distinctPairs(against) {
+		lines = append(lines, fmt.Sprintf("// %s is also taken before %s, against this order.", noun(p[0], pkg), noun(p[1], pkg)))
+	}
+	for pairs = reduced(distinctPairs(pairs), declared); len(pairs) > 0; {
 		var chain []ident.Class
 		chain, pairs = takeChain(pairs)
 		names := make([]string, len(chain))
@@ -102,6 +165,24 @@ func (j *join) lines(pkg string, pairs []precedence) (lines []string) {
 	return lines
 }
 
+func distinctPairs(pairs []precedence) []precedence {
+	slices.SortFunc(pairs, precedence.compare)
+	return slices.Compact(pairs)
+}
+
+// reduced adds pairs to all, and returns those that do not follow from others.
+func reduced(pairs []precedence, all *order.Declared) []precedence {
+	for _, p := range pairs {
+		all.Add(p.order())
+	}
+	return slices.DeleteFunc(slices.Clone(pairs), func(p precedence) bool {
+		return slices.ContainsFunc(pairs, func(q precedence) bool {
+			return q[0] == p[0] && q[1] != p[1] && q[1] != q[0] && p[0] != p[1] && all.Allows(q[1], p[1])
+		})
+	})
+}
+
+// takeChain strings some of the pairs into a chain, from the outermost lock inward.
 func takeChain(pairs []precedence) (chain []ident.Class, rest []precedence) {
 	const maxChain = 5 // keeps a line readable
 	at := slices.IndexFunc(pairs, func(p precedence) bool {

@@ -21,14 +21,16 @@ var Command = &cli.Command{
 	Doc: `Order prints the order in which the packages take their locks, as
 //lockgraph:order comments. Paste each group into the file that it names. From
 then on unordered is quiet about those locks, and any inversion is a cycle.
+The locks of other packages are named only where unordered reports them.
 
 Where the code takes a pair in both orders, the prevailing one is printed. The
 places that run against it go to standard error, and the exit status is 1.`,
 	Example: "lockgraph order ./...",
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		options := load.Flags(flags)
+		strict := flags.Bool("strict", false, "declare enough to quiet check -strict")
 		return func(ctx context.Context, env *cli.Env, patterns []string) error {
-			program, err := options.Analyze(ctx, env, analyzer.New(analyzer.Config{}), patterns)
+			program, err := options.Analyze(ctx, env, analyzer.New(analyzer.Config{Strict: *strict}), patterns)
 			if err != nil {
 				return err
 			}

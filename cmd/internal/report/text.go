@@ -57,7 +57,7 @@ func byPair(findings []Finding) [][]Finding {
 		var key [2]string
 		copy(key[:], f.Locks)
 		i, seen := index[key]
-		if !seen || len(f.Locks) == 0 { // locks without a class are no known pair
+		if !seen || len(f.Locks) < 2 { // a lock without a class is in no known pair
 			i, pairs = len(pairs), append(pairs, nil)
 			index[key] = i
 		}
