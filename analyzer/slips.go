@@ -3,6 +3,7 @@ package analyzer
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"slices"
 	"strings"
 
@@ -23,11 +24,15 @@ func distinctSlips(all []slip) (kept []slip) {
 	slices.SortStableFunc(all, func(a, b slip) int {
 		return cmp.Or(cmp.Compare(len(a.Back), len(b.Back)), a.Edge.To.Trace.Compare(b.Edge.To.Trace))
 	})
-	byHeld := map[ident.Class][]int{}
+	byHeld, placed := map[ident.Class][]int{}, map[token.Position]bool{}
 	for _, s := range all {
+		if placed[s.at.Position] && s.at.Func != "" {
+			continue
+		}
 		alike := byHeld[s.Edge.From.Class]
 		if i := slices.IndexFunc(alike, func(i int) bool { return kept[i].covers(&s) }); i < 0 {
 			byHeld[s.Edge.From.Class], kept = append(alike, len(kept)), append(kept, s)
+			placed[s.at.Position] = true
 		} else {
 			first := &kept[alike[i]]
 			first.others = withOther(first.others, first.at, s.at)
@@ -36,12 +41,9 @@ func distinctSlips(all []slip) (kept []slip) {
 	return kept
 }
 
-// covers reports whether t, which holds the same class, is the same call, takes
-// the same lock in the same function, or reaches it by the same inner call.
+// covers reports whether t, which holds the same class, takes the same lock
+// in the same function, or reaches it by the same inner call.
 func (s *slip) covers(t *slip) bool {
-	if s.at.Position == t.at.Position && !s.Edge.Ordered {
-		return true
-	}
 	if s.Edge.To.Class != t.Edge.To.Class {
 		return false
 	}

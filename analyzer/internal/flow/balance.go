@@ -102,7 +102,7 @@ func (f *Func) Faults() (leaks []Leak, misuses []Misuse) {
 	})
 	misuses = filter(misused, func(m Misuse) bool {
 		unbalanced := func(h summary.Hold) bool { return alike(h.Path, m.Release.Path) }
-		return !slices.ContainsFunc(f.retaken, unbalanced) &&
+		return !slices.ContainsFunc(f.retaken, unbalanced) && !f.takenByGoroutine(m.Release.Path) &&
 			!slices.ContainsFunc(f.exits, func(e exit) bool { return slices.ContainsFunc(e.held, unbalanced) })
 	})
 	return slices.Concat(leaks, f.dropped(), f.panicked), misuses
@@ -114,11 +114,52 @@ func (f *Func) releasesForCaller(h summary.Hold) bool {
 	})
 }
 
+// maxWrappers is the longest chain to a release that shows a function means to release.
+const maxWrappers = 4
+
+// passesOnFailure reports whether the exit returns the error of the call that
+// takes h. Whatever its summary could tell, such a call holds nothing when it fails.
+func (f *Func) passesOnFailure(e exit, h summary.Hold) bool {
+	for i := range e.ret.Results {
+		v := values.Returned(e.ret, i)
+		if part, ok := v.(*ssa.Extract); ok {
+			v = part.Tuple
+		}
+		if call, ok := v.(*ssa.Call); ok && values.IsError(e.ret.Results[i].Type()) && f.Site(call) == h.Trace.Site {
+			return true
+		}
+	}
+	return false
+}
+
+// callsSibling reports whether f is a closure that, on its way from h to the
+// exit, calls a func that it has captured. That may be the one that releases h.
+func (f *Func) callsSibling(e exit, h summary.Hold) bool {
+	return slices.ContainsFunc(f.Sites, func(s *Site) bool {
+		if len(s.Effects) == 0 || s.Effects[0].Op != summary.Invoke || s.Effects[0].Call.Method != "" {
+			return false
+		}
+		callee := s.Effects[0].Target.Path
+		return callee.Kind() == ident.Param && callee.Depth() == 0 && callee.Root().Index < len(f.SSA.FreeVars) &&
+			slices.ContainsFunc(s.Contexts, func(c Context) bool { return has(c.Held, h, sameHold) }) && Precedes(s.Instr, e.ret)
+	})
+}
+
+// takenByGoroutine reports whether f starts a goroutine that ends holding the
+// lock, for f to release.
+func (f *Func) takenByGoroutine(path ident.Path) bool {
+	return slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool {
+		return slices.ContainsFunc(g.Callers, func(s *Site) bool { return s.Async() && s.Func == f }) && g.mayKeep(path)
+	})
+}
+
 func (f *Func) leaks() (leaks []Leak) {
 	for _, e := range f.exits {
 		for i, h := range e.held {
-			sibling := slices.IndexFunc(f.pairs, func(p pair) bool { return p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock })
-			if sibling < 0 || e.Holds[i].ByFunc || f.meant(e, h) {
+			sibling := slices.IndexFunc(f.pairs, func(p pair) bool {
+				return (p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock) && p.release.Trace.Len() <= maxWrappers
+			})
+			if sibling < 0 || e.Holds[i].ByFunc || f.meant(e, h) || f.passesOnFailure(e, h) || f.callsSibling(e, h) {
 				continue
 			}
 			leak := Leak{Returned, h, (*summary.Trace)(nil).From(f.SiteAt(e.ret.Pos())), f.pairs[sibling].release.Trace}

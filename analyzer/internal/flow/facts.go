@@ -110,6 +110,18 @@ func (s *solver) remember(st *state, c summary.Cond) {
 	st.facts = st.facts.And(c)
 }
 
+// askAgain forgets the last answer of a call such as TryLock. It is spelt like
+// a getter, but its answer says what it has done this time.
+func (s *solver) askAgain(call *ssa.Call, site *Site, states []state) {
+	if site == nil || len(site.outcomes) < 2 {
+		return
+	}
+	for i := range states {
+		states[i].forget(s.Subject(call))
+	}
+	s.mixed = true
+}
+
 // forget drops what is known of the variable at path, and of its parts.
 func (st *state) forget(path ident.Path) {
 	st.facts = st.facts.Keep(func(c summary.Cond) bool { return !c.X.HasPrefix(path) && !c.Y.HasPrefix(path) })

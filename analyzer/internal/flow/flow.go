@@ -137,6 +137,17 @@ func (s *Site) Deferred() bool {
 // Looped reports whether the site can run again within one call of its function.
 func (s *Site) Looped() bool { return !s.Deferred() && s.Func.graph.looped[s.Instr.Block().Index] }
 
+// EveryTurn reports whether the site is in a loop that cannot go round without it.
+func (s *Site) EveryTurn() bool {
+	block := s.Instr.Block()
+	for head := block; head != nil; head = head.Idom() {
+		if slices.Contains(s.Func.graph.loops[head], block) {
+			return !slices.ContainsFunc(head.Preds, func(from *ssa.BasicBlock) bool { return head.Dominates(from) && !block.Dominates(from) })
+		}
+	}
+	return false
+}
+
 // Expand passes to x what the site does while the given locks are held.
 func (s *Site) Expand(x *summary.Expansion, held []summary.Hold) {
 	trace := (*summary.Trace)(nil).From(s.Where())

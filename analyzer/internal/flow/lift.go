@@ -213,6 +213,7 @@ func (s *Site) unjudged(h summary.Hold, e *summary.Effect) bool {
 func (s *Site) liftPanic(c *Context, e *summary.Effect, own []summary.Hold) bool {
 	f := s.Func
 	held := slices.Concat(filter(own, func(h summary.Hold) bool { return f.paired[h.Trace.Site] && !h.Fresh }), e.Held)
+	held = filter(held, func(h summary.Hold) bool { return h.Mode != summary.Once && h.Mode != summary.Permit }) // Do gives them back
 	for _, site := range c.defers {
 		for _, r := range slices.Concat(site.releases(), site.handsOff) {
 			held = f.pkg.World.Without(held, []summary.Lock{r.Lock})

@@ -148,6 +148,8 @@ func (s *solver) step(instr ssa.Instruction, states []state) []state {
 		for _, st := range states {
 			s.exit(instr, st)
 		}
+	case *ssa.Call:
+		s.askAgain(instr, site, states)
 	case *ssa.Alloc, *ssa.Store:
 		for i := 0; s.changing && i < len(states); i++ {
 			s.write(instr, &states[i])

@@ -9,8 +9,8 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// maxCallers bounds how far above an operation its need of a lock is looked for.
-const maxCallers = 3
+// maxDoubt is stricter than for other chains: the wait must come at the right time as well.
+const maxDoubt = 2
 
 // A question asks whether a peer needs the lock that a waiter holds.
 type question struct {
@@ -21,6 +21,20 @@ type question struct {
 	buffered bool
 }
 
+// fills reports whether the wait is a send that blocks only once a buffer is
+// full. That is taken for possible only if nothing rations the sends.
+func (q *question) fills() bool { return q.wait.Op == summary.Send && q.buffered }
+
+// steady reports whether every step runs each time its function or loop does.
+func (f *finder) steady(t *summary.Trace) bool {
+	for step := range t.Sites() {
+		if site := f.sites[step.Pos()]; step.Branch && (site == nil || !site.EveryTurn()) {
+			return false
+		}
+	}
+	return true
+}
+
 func (f *finder) conflicts(q *question, l summary.Lock) bool {
 	return f.world.Class(l.Path) == q.lock && (l.Mode != summary.Read || q.held.Mode != summary.Read) && !q.role.Excludes(f.world.Role(l.Path))
 }
@@ -28,7 +42,7 @@ func (f *finder) conflicts(q *question, l summary.Lock) bool {
 // needs reports whether the goroutine of op can be held up by the lock.
 func (f *finder) needs(op *operation, q *question) (Peer, bool) {
 	peer := Peer{Op: op.Op, Trace: op.Trace}
-	if f.sameGoroutine(op, q.wait) || q.wait.Op == summary.Send && q.buffered && !op.Comm.Looped {
+	if f.sameGoroutine(op, q.wait) || q.fills() && !(op.Comm.Looped && f.steady(q.wait.Trace)) {
 		return peer, false
 	}
 	levels := f.goroutine(op)
@@ -74,12 +88,28 @@ func (f *finder) before(op *operation, levels []*flow.Site, q *question) *summar
 	if op.Async {
 		return f.inStarted(op, q)
 	}
-	return f.inCallers(op.site.Func, q, maxCallers)
+	return nil
 }
 
 // beforeSite looks in the site's own function.
 func (f *finder) beforeSite(site *flow.Site, q *question) *summary.Trace {
-	return f.takeIn(site.Func, q, func(other *flow.Site) bool { return runsBefore(other, site) })
+	if take := f.heldAt(site, q); take != nil {
+		return take
+	}
+	// A goroutine that serves a channel in a loop is past its preamble by the time that others know of it.
+	serves := q.wait.Op != summary.Wait && slices.ContainsFunc(site.Func.Sites, func(s *flow.Site) bool { return s.Communicates && s.Looped() })
+	return f.takeIn(site.Func, q, func(other *flow.Site) bool { return runsBefore(other, site) && (!serves || other.Looped()) })
+}
+
+func (f *finder) heldAt(site *flow.Site, q *question) *summary.Trace {
+	for i := range site.Contexts {
+		for _, h := range site.Contexts[i].Held {
+			if f.conflicts(q, h.Lock) {
+				return h.Trace
+			}
+		}
+	}
+	return nil
 }
 
 func (f *finder) after(levels []*flow.Site, q *question) *summary.Trace {
@@ -94,7 +124,7 @@ func (f *finder) after(levels []*flow.Site, q *question) *summary.Trace {
 func (f *finder) takeIn(fn *flow.Func, q *question, where func(*flow.Site) bool) *summary.Trace {
 	for _, site := range fn.Sites {
 		for _, take := range f.takesAt(site) {
-			if !take.Async && f.conflicts(q, take.Lock()) && where(site) {
+			if !take.Async && take.Trace.Doubt() <= maxDoubt && f.conflicts(q, take.Lock()) && where(site) {
 				return take.Trace
 			}
 		}
@@ -151,24 +181,4 @@ func (f *finder) starts(t *summary.Trace) bool {
 		}
 	}
 	return false
-}
-
-// inCallers returns a take if every caller of fn has one before the call.
-func (f *finder) inCallers(fn *flow.Func, q *question, depth int) (first *summary.Trace) {
-	if depth == 0 || fn.Root() {
-		return nil
-	}
-	for _, site := range fn.Callers {
-		if site.Async() {
-			return nil
-		}
-		take := f.beforeSite(site, q)
-		if take == nil {
-			take = f.inCallers(site.Func, q, depth-1)
-		}
-		if first = take; take == nil {
-			return nil
-		}
-	}
-	return first
 }
