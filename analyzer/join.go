@@ -77,6 +77,11 @@ func (j *join) open() {
 		}
 	}
 	j.world = summary.NewWorld(known.Library{}, append(shared, summary.NewUnit("", false)))
+	for _, u := range shared {
+		for _, o := range u.Orders {
+			j.declared.Add(o)
+		}
+	}
 }
 
 // importable returns u without what only a command or a test does. Each of these

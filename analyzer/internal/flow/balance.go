@@ -141,7 +141,7 @@ func (f *Func) callsSibling(e exit, h summary.Hold) bool {
 		}
 		callee := s.Effects[0].Target.Path
 		return callee.Kind() == ident.Param && callee.Depth() == 0 && callee.Root().Index < len(f.SSA.FreeVars) &&
-			slices.ContainsFunc(s.Contexts, func(c Context) bool { return has(c.Held, h, sameHold) }) && Precedes(s.Instr, e.ret)
+			slices.ContainsFunc(s.Contexts, func(c Context) bool { return has(c.Held, h, sameHold) || has(c.Unsure, h, sameHold) }) && Precedes(s.Instr, e.ret)
 	})
 }
 

@@ -129,6 +129,11 @@ func (t *tables) addWaits() {
 	done.Async, done.Comm.Needs = true, []summary.Need{{Effect: calls(1), Before: true}}
 	t.summaries[method("sync", "WaitGroup", "Go")] = does(spawns(1), done)
 
+	const errgroup = "golang.org/x/sync/errgroup"
+	t.summaries[method(errgroup, "Group", "Wait")] = does(comm(summary.Wait, 1))
+	t.summaries[method(errgroup, "Group", "Go")] = does(spawns(1), done)
+	t.summaries[method(errgroup, "Group", "TryGo")] = does(spawns(1), done)
+
 	const weighted = "golang.org/x/sync/semaphore"
 	t.summaries[method(weighted, "Weighted", "Acquire")] = does(comm(summary.Wait, 1))
 	t.summaries[method(weighted, "Weighted", "Release")] = does(comm(summary.Done, 0))

@@ -149,26 +149,39 @@ func runsBefore(a, b *flow.Site) bool {
 // inStarted looks at the goroutine from where it is started, which alone knows
 // the locks that it gets as arguments or captures.
 func (f *finder) inStarted(op *operation, q *question) *summary.Trace {
-	whole := slices.ContainsFunc(op.Comm.Needs, func(n summary.Need) bool { return n.Before })
+	if len(op.Comm.Needs) > 0 {
+		return f.inJob(op, q)
+	}
 	for _, take := range f.takesAt(op.site) {
-		if take.Async && f.conflicts(q, take.Lock()) && f.leadsTo(take.Trace, op.Trace, whole) {
+		if take.Async && f.conflicts(q, take.Lock()) && f.leadsTo(take.Trace, op.Trace) {
 			return take.Trace
 		}
 	}
 	return nil
 }
 
-// leadsTo reports whether one goroutine runs take and then op. If whole is set,
-// op is the end of the goroutine that its last step starts.
-func (f *finder) leadsTo(take, op *summary.Trace, whole bool) bool {
+// inJob looks in the function that a group was given to run.
+func (f *finder) inJob(op *operation, q *question) (take *summary.Trace) {
+	x := summary.Expansion{World: f.world, Yield: func(e summary.Effect) {
+		if e.Op == summary.Take && !e.Async && e.Trace.Doubt() <= maxDoubt+op.Trace.Doubt() && f.conflicts(q, e.Lock()) && (take == nil || e.Trace.Plainer(take)) {
+			take = e.Trace
+		}
+	}}
+	for _, need := range op.Comm.Needs {
+		if need.Op == summary.Invoke && need.Before {
+			x.Expand(need.Effect)
+		}
+	}
+	return take
+}
+
+// leadsTo reports whether one goroutine runs take and then op.
+func (f *finder) leadsTo(take, op *summary.Trace) bool {
 	for take != nil && op != nil && take.Site.Position == op.Site.Position {
 		take, op = take.Next, op.Next
 	}
-	if take == nil || f.starts(take) {
+	if take == nil || op == nil || f.starts(take) {
 		return false
-	}
-	if op == nil {
-		return whole
 	}
 	a, b := f.sites[take.Site.Pos()], f.sites[op.Site.Pos()]
 	return a != nil && b != nil && a.Func == b.Func && !f.starts(op) && runsBefore(a, b)

@@ -21,6 +21,7 @@ func (f *finder) gather(funcs []*flow.Func) {
 		class ident.Class
 		op    summary.Op
 		at    token.Position
+		by    *flow.Site // that gives a group its job
 	}
 	index := map[key]int{}
 	for _, fn := range funcs {
@@ -28,7 +29,10 @@ func (f *finder) gather(funcs []*flow.Func) {
 			f.sites[site.Where().Pos()] = site
 			for _, op := range f.operations(site) {
 				class := f.world.Class(op.Target.Path)
-				k := key{class, op.Op, op.Trace.Last().Position}
+				k := key{class, op.Op, op.Trace.Last().Position, nil}
+				if len(op.Comm.Needs) > 0 {
+					k.by = site
+				}
 				if i, seen := index[k]; !seen {
 					index[k], f.ops[class] = len(f.ops[class]), append(f.ops[class], op)
 				} else if op.Trace.Len() < f.ops[class][i].Trace.Len() {
