@@ -63,13 +63,11 @@ func (e *epoch) successor(now time.Time, refilled bool) *epoch {
 	return newEpoch(e.origin.Add(full), taken)
 }
 
-// since is now.Sub(e.origin). On the wall clock, Sub checks for overflow by
+// sinceOnWall is now.Sub(e.origin). On the wall clock, Sub checks for overflow by
 // adding its result back, which would double the cost of a call.
-func (e *epoch) since(now time.Time) time.Duration {
-	if e.wall {
-		if seconds := now.Unix() - e.origin.Unix(); uint64(seconds) < 1<<32 {
-			return time.Duration(seconds)*time.Second + time.Duration(now.Nanosecond()-e.origin.Nanosecond())
-		}
+func (e *epoch) sinceOnWall(now time.Time) time.Duration {
+	if seconds := now.Unix() - e.origin.Unix(); uint64(seconds) < 1<<32 {
+		return time.Duration(seconds)*time.Second + time.Duration(now.Nanosecond()-e.origin.Nanosecond())
 	}
 	return now.Sub(e.origin)
 }

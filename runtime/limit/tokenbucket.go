@@ -91,7 +91,13 @@ func (b *TokenBucket) take(now time.Time) bool {
 		}
 		old := e.state.Load()
 		full, taken := e.unpack(old)
-		elapsed := max(e.since(now), full) - full
+		var elapsed time.Duration
+		if e.wall {
+			elapsed = e.sinceOnWall(now)
+		} else {
+			elapsed = now.Sub(e.origin)
+		}
+		elapsed = max(elapsed, full) - full
 		var next uint64
 		switch refilled := b.rate.Full(taken, elapsed); {
 		case old&closed != 0:

@@ -3,7 +3,8 @@
 // own for that reason.
 //
 // Each benchmark has a sub-benchmark for every implementation, so one run gives
-// the ratios:
+// the ratios. Many short rounds spread a machine's noise over all the columns:
 //
-//	go test -run='^$' -bench=. -count=6 . | go tool benchstat -col=/impl -
+//	for i in $(seq 20); do go test -run='^$' -bench=. -skip='Report|Snapshot' -benchtime=20ms .; done |
+//		go tool benchstat -col=/impl -
 package peers

@@ -11,7 +11,8 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/limit"
 )
 
-// BenchmarkAllowAt supplies a time that advances by a microsecond a call.
+// BenchmarkAllowAt supplies a time that advances by a microsecond a call. The
+// column "none" is what advancing it adds to each of the others.
 func BenchmarkAllowAt(b *testing.B) {
 	for _, c := range []struct {
 		name      string
@@ -35,6 +36,12 @@ func BenchmarkAllowAt(b *testing.B) {
 				for range b.N {
 					now = now.Add(time.Microsecond)
 					l.AllowAt(now)
+				}
+			})
+			measure(b, "none", func(b *testing.B) {
+				now := c.start
+				for range b.N {
+					now = now.Add(time.Microsecond)
 				}
 			})
 		})
