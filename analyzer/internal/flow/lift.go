@@ -21,8 +21,7 @@ type lifting struct {
 // prevents that, the callers that saw too little are lifted again.
 func (p *Package) liftAll() {
 	var stack, finishedOrder []*Func
-	var visit func(*Func)
-	visit = func(f *Func) {
+	visit := func(f *Func) {
 		if f.lifted.progress == waiting {
 			f.lifted.progress, stack = running, append(stack, f)
 			if f.lifted.rounds++; f.lift() {

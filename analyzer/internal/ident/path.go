@@ -204,7 +204,8 @@ func (p Path) Then(s Step) Path {
 	switch {
 	case n.kind == Const:
 		return Path{}.Then(s)
-	case s.Kind == Up && n.step.Kind == Down && n.step.field == s.field, s.Kind == UpElem && n.step.Kind == Elem:
+	case s.Kind == Up && n.step.Kind == Down && n.step.field == s.field, s.Kind == UpElem && n.step.Kind == Elem,
+		s.Kind == Down && n.step.Kind == Up && n.step.field == s.field:
 		return n.parent
 	case n.depth >= maxDepth:
 		return p.Forget().Then(s)

@@ -137,6 +137,9 @@ var renderers = map[Dispatch][]string{
 	Log:     {"LogValue", "MarshalText", "Error", "String", "MarshalJSON"},
 }
 
+// logAttr stands for the value that it was made from.
+var logAttr = ident.TypeID{Pkg: "log/slog", Name: "Attr"}
+
 // render finds the methods through which fmt, slog or json render v.
 func (r *resolver) render(v Value, call *Call, depth int) {
 	if call.Dispatch == Printf {
@@ -144,7 +147,7 @@ func (r *resolver) render(v Value, call *Call, depth int) {
 		return
 	}
 	for _, name := range renderers[call.Dispatch] {
-		if id, receiver, found := r.world.Method(v, name); found && id.Name != "" {
+		if id, receiver, found := r.world.Method(v, name); found && id.Name != "" && id.Type != logAttr {
 			r.add(id, []Value{receiver})
 			return
 		}

@@ -124,7 +124,8 @@ func (f *Func) derived(v ssa.Value) summary.Value {
 	case *ssa.UnOp:
 		if v.Op == token.MUL {
 			return f.Value(v.X)
-		} else if v.Op == token.ARROW {
+		}
+		if v.Op == token.ARROW {
 			return f.element(v, v.X, v)
 		}
 	}

@@ -42,7 +42,7 @@ func (f *finder) conflicts(q *question, l summary.Lock) bool {
 // needs reports whether the goroutine of op can be held up by the lock.
 func (f *finder) needs(op *operation, q *question) (Peer, bool) {
 	peer := Peer{Op: op.Op, Trace: op.Trace}
-	if f.sameGoroutine(op, q.wait) || q.fills() && !(op.Comm.Looped && f.steady(q.wait.Trace)) {
+	if f.sameGoroutine(op, q.wait) || q.fills() && (!op.Comm.Looped || !f.steady(q.wait.Trace)) {
 		return peer, false
 	}
 	levels := f.goroutine(op)
@@ -96,9 +96,17 @@ func (f *finder) beforeSite(site *flow.Site, q *question) *summary.Trace {
 	if take := f.heldAt(site, q); take != nil {
 		return take
 	}
-	// A goroutine that serves a channel in a loop is past its preamble by the time that others know of it.
-	serves := q.wait.Op != summary.Wait && slices.ContainsFunc(site.Func.Sites, func(s *flow.Site) bool { return s.Communicates && s.Looped() })
-	return f.takeIn(site.Func, q, func(other *flow.Site) bool { return runsBefore(other, site) && (!serves || other.Looped()) })
+	return f.takeIn(site.Func, q, func(other *flow.Site) bool {
+		return runsBefore(other, site) && (q.wait.Op == summary.Wait || !preamble(other))
+	})
+}
+
+// preamble reports whether the site comes before a loop that serves a channel.
+// Its goroutine is past it by the time that others use the channel.
+func preamble(site *flow.Site) bool {
+	return !site.Looped() && !site.Deferred() && slices.ContainsFunc(site.Func.Sites, func(s *flow.Site) bool {
+		return s.Communicates && s.Looped() && flow.Precedes(site.Instr, s.Instr)
+	})
 }
 
 func (f *finder) heldAt(site *flow.Site, q *question) *summary.Trace {

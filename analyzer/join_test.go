@@ -1,0 +1,111 @@
+package analyzer_test
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+)
+
+const sharedLocks = "package locks\nimport \"sync\"\nvar A, B sync.Mutex\n"
+
+func nesting(pkg, outer, inner string) string {
+	return fmt.Sprintf("package %s\nimport \"m/locks\"\nfunc F() {\nlocks.%s.Lock()\ndefer locks.%[2]s.Unlock()\nlocks.%s.Lock()\ndefer locks.%[3]s.Unlock()\n}\n", pkg, outer, inner)
+}
+
+func places(findings []analyzer.Finding) (list []string) {
+	for _, f := range findings {
+		list = append(list, fmt.Sprintf("%s:%d %s", filepath.Base(f.Position.Filename), f.Position.Line, f.Check))
+	}
+	return list
+}
+
+func TestCyclesBetweenPackages(t *testing.T) {
+	t.Parallel()
+	const hook = "package hook\nimport \"m/locks\"\nvar Hook func()\nfunc F() {\nlocks.A.Lock()\ndefer locks.A.Unlock()\nHook()\n}\n"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  []string
+	}{
+		"that nothing imports together": {
+			map[string]string{"x/x.go": nesting("x", "A", "B"), "y/y.go": nesting("y", "B", "A")},
+			[]string{"y.go:6 cycle"},
+		},
+		"are reported once, at the import that brings them together": {
+			map[string]string{
+				"x/x.go": nesting("x", "A", "B"), "y/y.go": nesting("y", "B", "A"),
+				"both/both.go": "package both\nimport _ \"m/x\"\nimport _ \"m/y\"\n",
+				"top/top.go":   "package top\nimport _ \"m/both\"\nimport _ \"m/x\"\n",
+			},
+			[]string{"both.go:3 cycle"},
+		},
+		"do not join two commands": {
+			map[string]string{"x/x.go": nesting("main", "A", "B") + "func main() {}\n", "y/y.go": nesting("main", "B", "A") + "func main() {}\n"},
+			nil,
+		},
+		"go through a callback that an importer stores": {
+			map[string]string{
+				"hook/hook.go": hook,
+				"y/y.go":       "package y\nimport (\"m/hook\"; \"m/locks\")\nfunc init() {\nhook.Hook = func() {\nlocks.A.Lock()\nlocks.A.Unlock()\n}\n}\n",
+				"top/top.go":   "package top\nimport _ \"m/y\"\n",
+			},
+			[]string{"y.go:5 relock"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.files["locks/locks.go"] = sharedLocks
+			program := analyzer.Join(results(t, analyze(t, faultsOnly, load(t, module(t, c.files), "./..."))))
+			if got := places(program.Findings); !slices.Equal(got, c.want) {
+				t.Errorf("findings = %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOutputAndFactsAreTheSameEveryTime(t *testing.T) {
+	t.Parallel()
+	pkgs := load(t, fixtures(t), "./cycle", "./blocked", "./across/app")
+	first, second := analyze(t, analyzer.Config{}, pkgs), analyze(t, analyzer.Config{}, pkgs)
+	a, b := analyzer.Join(results(t, first)), analyzer.Join(results(t, second))
+	if len(a.Findings) == 0 || !reflect.DeepEqual(a, b) {
+		t.Errorf("two runs differ:\n%v\n%v", places(a.Findings), places(b.Findings))
+	}
+	for i := range first {
+		if fact := encodedFact(t, first[i]); len(fact) == 0 || !bytes.Equal(fact, encodedFact(t, second[i])) {
+			t.Errorf("the fact of %s is empty or differs between runs", first[i].Package)
+		}
+	}
+}
+
+func TestStrictReportsEveryCallThatTakesASecondLock(t *testing.T) {
+	t.Parallel()
+	pkgs := load(t, fixtures(t), "./stated/unordered")
+	count := func(config analyzer.Config) int {
+		found := results(t, analyze(t, config, pkgs))[0].Findings
+		return len(slices.DeleteFunc(found, func(f analyzer.Finding) bool { return f.Func != "Desk.Callee" }))
+	}
+	if usual, strict := count(analyzer.Config{}), count(analyzer.Config{Strict: true}); usual != 1 || strict != 3 {
+		t.Errorf("Desk.Callee has %d findings, and %d when strict; want 1 and 3", usual, strict)
+	}
+}
+
+func TestAFunctionPastTheBoundsIsNamedAndGivesNoFinding(t *testing.T) {
+	t.Parallel()
+	var vars, takes, releases strings.Builder
+	for i := range 20 {
+		fmt.Fprintf(&vars, "var mu%d sync.Mutex\n", i)
+		fmt.Fprintf(&takes, "if pick(%d) { mu%[1]d.Lock() }\n", i)
+		fmt.Fprintf(&releases, "if pick(%d) { mu%[1]d.Unlock() }\n", i)
+	}
+	source := "package p\nimport \"sync\"\n" + vars.String() + "func Maze(pick func(int) bool) {\n" + takes.String() + releases.String() + "}\n"
+	result := results(t, analyze(t, analyzer.Config{}, load(t, module(t, map[string]string{"p.go": source}), ".")))[0]
+	if len(result.Limits) != 1 || result.Limits[0].Func != "Maze" || len(result.Findings) > 0 {
+		t.Errorf("limits = %v, findings = %q; want one limit, for Maze, and no finding", result.Limits, places(result.Findings))
+	}
+}
