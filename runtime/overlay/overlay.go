@@ -9,6 +9,8 @@ package overlay
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +18,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
@@ -69,11 +73,24 @@ func Write(dir string, c Config) (replace map[string]string, err error) {
 			}
 		}
 		replace[path] = filepath.Join(dirs[from], name)
-		if err := os.WriteFile(replace[path], src, 0o666); err != nil {
+		if err := writeDated(replace[path], src); err != nil {
 			return nil, err
 		}
 	}
 	return replace, nil
+}
+
+// writeDated writes a file with a date in the past that depends only on its
+// content. The go command indexes a package by its files' sizes and dates; given
+// a fresh file, it would parse all of runtime and syscall again on every run.
+func writeDated(path string, src []byte) error {
+	if err := os.WriteFile(path, src, 0o666); err != nil {
+		return err
+	}
+	const span = 16 * 365 * 24 * time.Hour
+	sum := sha256.Sum256(src)
+	offset := time.Duration(binary.BigEndian.Uint64(sum[:]) % uint64(span))
+	return os.Chtimes(path, time.Time{}, time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).Add(offset))
 }
 
 // standardLibrary returns the files that are patched or added in GOROOT.
@@ -89,16 +106,28 @@ func (c Config) standardLibrary() (map[string][]byte, error) {
 	for name, src := range added {
 		files[c.inGOROOT(name)] = src
 	}
-	for _, r := range recipes {
-		src, err := c.read(c.inGOROOT(r.file))
-		if err == nil {
-			files[c.inGOROOT(r.file)], err = patched(src, r.patch)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s has a %s that this lockgraph does not recognise: %w; upgrade lockgraph, or use Go 1.26 or 1.27", c.GoVersion, r.file, err)
-		}
+	// Parsing is most of what the command adds to a cached build.
+	results, errs := make([][]byte, len(recipes)), make([]error, len(recipes))
+	var parsing sync.WaitGroup
+	for i, r := range recipes {
+		parsing.Go(func() { results[i], errs[i] = c.patchFile(r.file, r.patch) })
 	}
-	return files, nil
+	parsing.Wait()
+	for i, r := range recipes {
+		files[c.inGOROOT(r.file)] = results[i]
+	}
+	return files, cmp.Or(errs...)
+}
+
+func (c Config) patchFile(name string, recipe func(*patch)) ([]byte, error) {
+	src, err := c.read(c.inGOROOT(name))
+	if err == nil {
+		src, err = patched(src, recipe)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s has a %s that this lockgraph does not recognise: %w; upgrade lockgraph, or use Go 1.26 or 1.27", c.GoVersion, name, err)
+	}
+	return src, nil
 }
 
 func (c Config) inGOROOT(name string) string {

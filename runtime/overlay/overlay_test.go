@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // That the overlay builds and works is tested end to end, with the command.
@@ -106,5 +107,26 @@ func TestUnrecognisedSourceIsRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "go1.99 has a "+c.file) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v; want the version, %s and %q", err, c.file, c.want)
 		}
+	}
+}
+
+// The go command's index of packages trusts a file's date, unless that is recent.
+func TestDatesAreOldAndFollowContent(t *testing.T) {
+	dateOfConfig := func(graphDir string) time.Time {
+		c := toolchain(t)
+		c.GraphDir = graphDir
+		replace, err := Write(t.TempDir(), c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		info, err := os.Stat(replace[c.inGOROOT(hostPath+"/config.go")])
+		if err != nil {
+			t.Fatal(err)
+		}
+		return info.ModTime()
+	}
+	first, again, other := dateOfConfig("a"), dateOfConfig("a"), dateOfConfig("b")
+	if !first.Equal(again) || first.Equal(other) || time.Since(first) < time.Hour {
+		t.Errorf("a file is dated %v, then %v, and with other content %v", first, again, other)
 	}
 }
