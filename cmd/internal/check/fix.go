@@ -23,6 +23,7 @@ const lockPackage = "github.com/lockgraph/lockgraph/runtime/lock"
 // A change is a file before and after its fixes.
 type change struct {
 	path, old, new string
+	edits          []udiff.Edit
 }
 
 // changes works out the fixed files. The edits come laid out, so nothing is
@@ -57,7 +58,7 @@ func edit(file *token.File, edits []udiff.Edit) (change, error) {
 	if len(content) != file.Size() {
 		return change{}, fmt.Errorf("it had %d bytes when it was analyzed, and has %d now", file.Size(), len(content))
 	}
-	c := change{path: file.Name(), old: string(content)}
+	c := change{path: file.Name(), old: string(content), edits: edits}
 	if firstLine, _, _ := strings.Cut(c.old, "\n"); strings.HasSuffix(firstLine, "\r") {
 		for i := range edits {
 			edits[i].New = strings.ReplaceAll(edits[i].New, "\n", "\r\n")
@@ -74,7 +75,11 @@ func printDiff(ctx context.Context, env *cli.Env, found *outcome) error {
 	}
 	for _, c := range changes {
 		name := filepath.ToSlash(env.Rel(c.path))
-		if _, err := fmt.Fprint(env.Stdout, udiff.Unified("a/"+name, "b/"+name, c.old, c.new)); err != nil {
+		diff, err := udiff.ToUnified("a/"+name, "b/"+name, c.old, c.edits, udiff.DefaultContextLines)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprint(env.Stdout, diff); err != nil {
 			return err
 		}
 	}
