@@ -88,6 +88,9 @@ func (c *check) held(f *flow.Func, contexts []flow.Context) (holds []Hold) {
 }
 
 func (c *check) takes(site *flow.Site) (holds []Hold) {
+	if len(site.Holds()) == 0 { // most calls, and expanding them all is costly
+		return nil
+	}
 	var seen []summary.Lock
 	site.Expand(&summary.Expansion{World: c.world, Yield: func(e summary.Effect) {
 		if e.Op == summary.Take && e.Trace.Len() == 1 && !slices.Contains(seen, e.Lock()) {

@@ -56,12 +56,12 @@ func TestDeadlocks(t *testing.T) {
 }
 
 func TestHealthyProgramsNameTheHolder(t *testing.T) {
-	for _, scene := range []string{"busy", "readers", "cond", "retake", "conditional", "tree", "ordered", "loop", "consumer", "timeout", "worker"} {
+	for _, scene := range []string{"busy", "readers", "cond", "retake", "conditional", "tree", "ordered", "loop", "sweep", "consumer", "timeout", "worker"} {
 		for _, kind := range dumpKinds {
 			t.Run(scene+"/"+kind, func(t *testing.T) {
 				a := answerTo(t, dumpOf(t, scene, kind))
-				if a.Verdict != hang.NoHang || len(a.Snapshot.Deadlocks()) > 0 {
-					t.Fatalf("want no deadlock, got:\n%s", a.text)
+				if a.Verdict != hang.NoHang || len(a.Snapshot.Deadlocks()) > 0 || strings.Contains(a.text, "holder is unknown") {
+					t.Fatalf("want no deadlock, and a holder for every lock, got:\n%s", a.text)
 				}
 				checkContains(t, a.text, "held by", "no deadlock found")
 				checkContains(t, a.text, marked(t, scene)...)

@@ -119,8 +119,30 @@ func (m *matcher) freeFrom(chosen func(*actor) bool) {
 			if h.of.busy--; h.of.busy == 0 {
 				m.release(h.of)
 			}
+			if h.Several {
+				m.spread(h)
+			}
 		}
 	}
+}
+
+// spread makes a free actor, which took locks in a loop, the holder of every open lock of their class.
+func (m *matcher) spread(h *claim) {
+	p := m.open[h.Lock.Class()]
+	if p == nil {
+		return
+	}
+	settled := func(in *instance) bool {
+		if in.open() && in.Resembles(h.Lock) && h.of.blocks(in) {
+			in.addHold(&claim{Claim: h.Claim, actor: h.actor, likely: true, unproven: h.unproven})
+			in.busy, in.byClass = 0, true
+			for _, w := range in.waits {
+				m.free(w.actor)
+			}
+		}
+		return !in.open()
+	}
+	p.anonymous, p.identified = slices.DeleteFunc(p.anonymous, settled), slices.DeleteFunc(p.identified, settled)
 }
 
 func (m *matcher) free(a *actor) {

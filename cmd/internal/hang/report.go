@@ -14,7 +14,10 @@ func (b *builder) deadlocks() []graph.Report {
 	reports := b.snapshot.Deadlocks()
 	for i := range reports {
 		r := &reports[i]
-		r.Notes = slices.Concat(b.guesses(r.Waiters), b.findings(r.Waiters))
+		if r.Likely {
+			r.Notes = b.guesses(r.Waiters)
+		}
+		r.Notes = append(r.Notes, b.findings(r.Waiters)...)
 	}
 	likely := slices.DeleteFunc(slices.Clone(reports), func(r graph.Report) bool { return !r.Likely })
 	return append(slices.DeleteFunc(reports, func(r graph.Report) bool { return r.Likely }), likely...)

@@ -224,6 +224,23 @@ func (a *activation) lockedAbove(h analyzer.Hold) *term {
 	return nil
 }
 
+// gathered reports whether a loop took the lock in a round that is over.
+func (a *activation) gathered(h analyzer.Hold) (gathered bool) {
+	if len(h.Taken) == 0 {
+		return false
+	}
+	taken := h.Taken[0].Position.Line
+	a.fn.inspect(func(n ast.Node) {
+		switch n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			first, last := a.Source.line(n.Pos()), a.Source.line(n.End())
+			thisRound := taken < a.site.line && a.site.line <= last
+			gathered = gathered || first <= taken && taken <= last && !thisRound
+		}
+	})
+	return gathered && (slices.Contains(h.Fields, "[]") || h.Root.Kind == analyzer.UnknownRoot || h.Root.Kind == analyzer.LocalRoot)
+}
+
 func (a *activation) lookupType(pkg, name string) types.Type {
 	if object, ok := a.lookup(pkg, name).(*types.TypeName); ok {
 		return object.Type()

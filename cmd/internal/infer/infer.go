@@ -52,6 +52,8 @@ type Claim struct {
 	Stack graph.Stack
 	// Maybe says that only some paths to the call site hold the lock.
 	Maybe bool
+	// Several says that a loop took it, so that it may stand for any number of locks of its class.
+	Several bool
 }
 
 // A Lock is what is known of one instance.

@@ -168,7 +168,7 @@ func (s *shaper) lastHold(is func(claim) bool) int {
 // claim turns a hold of the analyzer's, in frame i, into a claim.
 func (s *shaper) claim(i int, h analyzer.Hold) claim {
 	c := s.claimOf(s.frames[i].lock(h))
-	c.Maybe = !h.Certain
+	c.Maybe, c.Several = !h.Certain, s.frames[i].gathered(h)
 	if h.Shared {
 		c.Mode, c.Lock.Kind = graph.Shared, graph.RWMutex
 	}

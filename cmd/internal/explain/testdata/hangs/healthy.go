@@ -75,7 +75,7 @@ func pay(a, b *account) {
 
 func audit(accounts []*account) {
 	for _, a := range accounts {
-		a.mu.Lock() // loop
+		a.mu.Lock() // loop sweep
 		defer a.mu.Unlock()
 	}
 	work()
@@ -128,5 +128,9 @@ func init() {
 	scenes["loop"] = func() {
 		a := numbered(4)
 		start(func() { audit(a[2:]) }, func() { audit(a) })
+	}
+	scenes["sweep"] = func() {
+		a := numbered(4)
+		start(func() { audit(a) }, func() { pay(a[0], a[1]) }, func() { pay(a[2], a[3]) })
 	}
 }
