@@ -83,7 +83,7 @@ func TestOlderGo(t *testing.T) {
 }
 
 func TestLongWaitIsNotBehindARunningStranger(t *testing.T) {
-	noArguments := regexp.MustCompile(`main\.transfer\(.*`).ReplaceAllString(dumpOf(t, "neighbour", "debug=2"), "main.transfer(...)")
+	noArguments := regexp.MustCompile(`main\.Transfer\(.*`).ReplaceAllString(dumpOf(t, "neighbour", "debug=2"), "main.Transfer(...)")
 	if a := answerTo(t, noArguments); a.Verdict != hang.NoHang {
 		t.Errorf("the working goroutine could hold either lock, but got:\n%s", a.text)
 	}

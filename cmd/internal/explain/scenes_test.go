@@ -25,6 +25,7 @@ func TestDeadlocks(t *testing.T) {
 		{scene: "generic", ring: 2, likely: likely},
 		{scene: "packages", ring: 2, likely: likely},
 		{scene: "lockers", ring: 2, likely: likely},
+		{scene: "started", ring: 2, likely: likely},
 		{scene: "stringer", ring: 1, likely: likely},
 		{scene: "upgrade", ring: 1, likely: likely},
 		{scene: "deferred", ring: 1, likely: certain},
@@ -84,8 +85,8 @@ func TestMarkedAddressesAreNotTrusted(t *testing.T) {
 	clean := dumpOf(t, "accounts", "debug=2")
 	var doubted strings.Builder
 	for line := range strings.Lines(clean) {
-		if strings.HasPrefix(line, "main.transfer(") {
-			line = "main.transfer(0xc000010000?, 0xc000010000?, 0x0?)\n"
+		if strings.HasPrefix(line, "main.Transfer(") {
+			line = "main.Transfer(0xc000010000?, 0xc000010000?, 0x0?)\n"
 		}
 		doubted.WriteString(line)
 	}

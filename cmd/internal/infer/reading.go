@@ -72,8 +72,26 @@ func (s *Source) faultsByLine() map[faultKey][]analyzer.Finding {
 			key := faultKey{f.Position.Filename, f.Position.Line}
 			faults[key] = append(faults[key], f)
 		}
+		for _, key := range nestingLines(f) {
+			faults[key] = append(faults[key], f)
+		}
 	}
 	return faults
+}
+
+// nestingLines returns, for a cycle within one class, the calls that lead to the
+// second lock. The finding itself may stand at a go statement, which is on no stack.
+func nestingLines(f analyzer.Finding) (lines []faultKey) {
+	if f.Check != analyzer.Cycle || len(slices.Compact(slices.Clone(f.Locks))) != 1 {
+		return nil
+	}
+	for _, chain := range f.Chains {
+		if len(chain) > 1 {
+			at := chain[len(chain)-2].Position
+			lines = append(lines, faultKey{at.Filename, at.Line})
+		}
+	}
+	return lines
 }
 
 // groupByShape returns one example of each shape, and for each goroutine the index of its own.

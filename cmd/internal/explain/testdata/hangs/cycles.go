@@ -36,7 +36,7 @@ type account struct {
 }
 
 //go:noinline
-func transfer(from, to *account, pause func()) {
+func Transfer(from, to *account, pause func()) {
 	from.mu.Lock() // accounts neighbour
 	pause()
 	to.mu.Lock() // accounts neighbour
@@ -52,7 +52,7 @@ type crate[T any] struct {
 }
 
 //go:noinline
-func (c *crate[T]) swap(other *crate[T], g gate) {
+func (c *crate[T]) Swap(other *crate[T], g gate) {
 	c.Lock() // generic
 	g.pass()
 	other.Lock() // generic
@@ -88,6 +88,28 @@ func both(first, second sync.Locker, g gate) {
 
 type desk struct{ pen, ink sync.Mutex }
 
+type jar struct{ mu sync.Mutex }
+
+func decant(from, to *jar, g gate) {
+	from.mu.Lock() // started
+	defer from.mu.Unlock()
+	g.pass()
+	to.mu.Lock() // started
+	defer to.mu.Unlock()
+}
+
+func decantBothWays() {
+	g, a, b := make(gate), new(jar), new(jar)
+	go func() {
+		decant(a, b, g)
+	}()
+	go func() {
+		decant(b, a, g)
+	}()
+	settle()
+	together(g)
+}
+
 func init() {
 	scenes["kilns"] = func() {
 		g := make(gate)
@@ -99,22 +121,23 @@ func init() {
 	}
 	scenes["accounts"] = func() {
 		g, a, b, c := make(gate), new(account), new(account), new(account)
-		together(g, func() { transfer(a, b, g.pass) }, func() { transfer(b, c, g.pass) }, func() { transfer(c, a, g.pass) })
+		together(g, func() { Transfer(a, b, g.pass) }, func() { Transfer(b, c, g.pass) }, func() { Transfer(c, a, g.pass) })
 	}
 	scenes["neighbour"] = func() {
 		g, a, b := make(gate), new(account), new(account)
-		start(func() { transfer(new(account), new(account), work) })
-		together(g, func() { transfer(a, b, g.pass) }, func() { transfer(b, a, g.pass) })
+		start(func() { Transfer(new(account), new(account), work) })
+		together(g, func() { Transfer(a, b, g.pass) }, func() { Transfer(b, a, g.pass) })
 	}
 	scenes["generic"] = func() {
 		g, a, b := make(gate), new(crate[string]), new(crate[string])
-		together(g, func() { a.swap(b, g) }, func() { b.swap(a, g) })
+		together(g, func() { a.Swap(b, g) }, func() { b.Swap(a, g) })
 	}
 	scenes["packages"] = func() {
 		g, c := make(gate), new(clerk)
 		c.book.Audit = func() { g.pass(); c.sign() }
 		together(g, c.book.Close, func() { c.write(g) })
 	}
+	scenes["started"] = decantBothWays
 	scenes["lockers"] = func() {
 		g, d := make(gate), new(desk)
 		together(g, func() { both(&d.pen, &d.ink, g) }, func() { both(&d.ink, &d.pen, g) })

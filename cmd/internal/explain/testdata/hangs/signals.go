@@ -76,7 +76,7 @@ func init() {
 		g, m := make(gate), newMill()
 		m.workers.Go(func() { g.pass(); m.record() })
 		together(g, m.stop)
-		start(func() { work() }) // in work, but not started by workers.Go
+		start(func() { work() }) // not one of the workers
 	}
 	scenes["worker"] = func() {
 		m := newMill()
