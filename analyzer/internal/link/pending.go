@@ -42,11 +42,15 @@ func (l *linker) unresolved(call *summary.Effect) {
 func (l *linker) resume(together func(a, b string) bool) {
 	for _, u := range l.world.Units {
 		isNew := func(b *summary.Binding) bool { return b.Site != nil && !together(u.Path, b.Site.Pkg) }
-		for _, call := range u.Pending {
-			slot, _ := call.Target.Path.Slot()
-			if slices.ContainsFunc(l.world.Bindings(slot), func(b summary.Binding) bool { return isNew(&b) }) {
-				l.resumeCall(call, isNew)
+		news := map[ident.Class]bool{}
+		hasNews := func(slot ident.Class) bool {
+			if _, known := news[slot]; !known {
+				news[slot] = slices.ContainsFunc(l.world.Bindings(slot), func(b summary.Binding) bool { return isNew(&b) })
 			}
+			return news[slot]
+		}
+		for _, call := range u.PendingThrough(hasNews) {
+			l.resumeCall(call, isNew)
 		}
 	}
 }

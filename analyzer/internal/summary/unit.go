@@ -18,6 +18,10 @@ type Unit struct {
 	Classes   map[ident.Class]Use
 
 	Lists
+
+	// A decoded unit has its summaries, flows, types, fields and pending calls
+	// here instead, and gives them through a [World].
+	shelf *shelf
 }
 
 // Lists holds the parts of a unit that are kept in source order.

@@ -83,7 +83,7 @@ func (w *World) summary(id FuncID, args []Value) (*Summary, []Value) {
 	case w.Local != nil && u == w.Units[len(w.Units)-1]:
 		return w.Local(id), args
 	}
-	return u.Summaries[id], args
+	return u.summary(id), args
 }
 
 // Flow returns what is known of where a function's parameters end up, or nil.
@@ -92,7 +92,7 @@ func (w *World) Flow(id FuncID) *Flow {
 		return f
 	}
 	if u := w.byPath[id.Type.Pkg]; u != nil {
-		return u.Flows[id]
+		return u.withTables().Flows[id]
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (w *World) Flow(id FuncID) *Flow {
 // Type returns what is known of a defined type, or nil.
 func (w *World) Type(id ident.TypeID) *Type {
 	if u := w.byPath[id.Pkg]; u != nil {
-		return u.Types[id]
+		return u.withTables().Types[id]
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (w *World) Type(id ident.TypeID) *Type {
 // Traits returns what is known of a field or variable.
 func (w *World) Traits(c ident.Class) Traits {
 	if u := w.byPath[c.Pkg]; u != nil {
-		return u.Fields[c]
+		return u.withTables().Fields[c]
 	}
 	return Traits{}
 }

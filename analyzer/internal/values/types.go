@@ -93,8 +93,8 @@ func (p *Package) indexMethods() {
 			continue
 		}
 		byName := func(a, b ident.TypeID) int { return ident.Class(a).Compare(ident.Class(b)) }
-		for _, id := range slices.SortedFunc(maps.Keys(u.Types), byName) {
-			for _, m := range u.Types[id].Methods {
+		for _, id := range slices.SortedFunc(maps.Keys(u.AllTypes()), byName) {
+			for _, m := range u.AllTypes()[id].Methods {
 				p.methods[m.Name] = append(p.methods[m.Name], id)
 			}
 		}
