@@ -3,6 +3,7 @@ package analyzer_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,4 +41,16 @@ func TestFaultsAreFoundAndCorrectCodeIsLeftAlone(t *testing.T) {
 func TestOrderMustBeStated(t *testing.T) {
 	t.Parallel()
 	analysistest.Run(findingsOnly{t}, fixtures(t), analyzer.New(analyzer.Config{}), "./stated/...")
+}
+
+func TestStrictReportsEveryCallThatTakesASecondLock(t *testing.T) {
+	t.Parallel()
+	pkgs := load(t, fixtures(t), "./stated/unordered")
+	count := func(config analyzer.Config) int {
+		found := results(t, analyze(t, config, pkgs))[0].Findings
+		return len(slices.DeleteFunc(found, func(f analyzer.Finding) bool { return f.Func != "Desk.Callee" }))
+	}
+	if usual, strict := count(analyzer.Config{}), count(analyzer.Config{Strict: true}); usual != 1 || strict != 3 {
+		t.Errorf("Desk.Callee has %d findings, and %d when strict; want 1 and 3", usual, strict)
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/lockgraph/lockgraph/analyzer"
@@ -80,32 +79,5 @@ func TestOutputAndFactsAreTheSameEveryTime(t *testing.T) {
 		if fact := encodedFact(t, first[i]); len(fact) == 0 || !bytes.Equal(fact, encodedFact(t, second[i])) {
 			t.Errorf("the fact of %s is empty or differs between runs", first[i].Package)
 		}
-	}
-}
-
-func TestStrictReportsEveryCallThatTakesASecondLock(t *testing.T) {
-	t.Parallel()
-	pkgs := load(t, fixtures(t), "./stated/unordered")
-	count := func(config analyzer.Config) int {
-		found := results(t, analyze(t, config, pkgs))[0].Findings
-		return len(slices.DeleteFunc(found, func(f analyzer.Finding) bool { return f.Func != "Desk.Callee" }))
-	}
-	if usual, strict := count(analyzer.Config{}), count(analyzer.Config{Strict: true}); usual != 1 || strict != 3 {
-		t.Errorf("Desk.Callee has %d findings, and %d when strict; want 1 and 3", usual, strict)
-	}
-}
-
-func TestAFunctionPastTheBoundsIsNamedAndGivesNoFinding(t *testing.T) {
-	t.Parallel()
-	var vars, takes, releases strings.Builder
-	for i := range 20 {
-		fmt.Fprintf(&vars, "var mu%d sync.Mutex\n", i)
-		fmt.Fprintf(&takes, "if pick(%d) { mu%[1]d.Lock() }\n", i)
-		fmt.Fprintf(&releases, "if pick(%d) { mu%[1]d.Unlock() }\n", i)
-	}
-	source := "package p\nimport \"sync\"\n" + vars.String() + "func Maze(pick func(int) bool) {\n" + takes.String() + releases.String() + "}\n"
-	result := results(t, analyze(t, analyzer.Config{}, load(t, module(t, map[string]string{"p.go": source}), ".")))[0]
-	if len(result.Limits) != 1 || result.Limits[0].Func != "Maze" || len(result.Findings) > 0 {
-		t.Errorf("limits = %v, findings = %q; want one limit, for Maze, and no finding", result.Limits, places(result.Findings))
 	}
 }

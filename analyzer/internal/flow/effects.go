@@ -119,6 +119,7 @@ func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 		}
 		if e.Op == summary.Take && allNested(group) {
 			if nested++; nested > maxNested {
+				set.cut = true
 				continue
 			}
 		}

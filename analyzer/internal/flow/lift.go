@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
@@ -72,6 +73,12 @@ func (f *Func) lift() bool {
 			}
 		}
 	}}
+	doubted := map[ident.Class]bool{}
+	x.Doubted = func(e *summary.Effect) {
+		if e.Op == summary.Take {
+			doubted[f.pkg.World.Class(e.Target.Path)] = true
+		}
+	}
 	f.panicked = nil
 	for _, site = range f.Sites {
 		site.Expand(&x, nil)
@@ -81,13 +88,24 @@ func (f *Func) lift() bool {
 	}
 	before := f.Summary.Effects
 	f.Summary.Effects = effects.best(f.pkg.World)
-	if x.Cut || effects.cut {
-		f.GaveUp = "too many locks and callbacks below it"
-	}
+	f.noteLosses(x.Cut || effects.cut, doubted)
 	if f.lifted.progress == running {
 		f.lifted.progress = finished
 	}
 	return len(f.Summary.Effects) > len(before) || weight(f.Summary.Effects) < weight(before)
+}
+
+// noteLosses says why f's effects leave out some of the locks that it can take.
+func (f *Func) noteLosses(cut bool, doubted map[ident.Class]bool) {
+	for i := range f.Summary.Effects {
+		delete(doubted, f.pkg.World.Class(f.Summary.Effects[i].Target.Path))
+	}
+	switch {
+	case cut:
+		f.GaveUp = "too many locks and callbacks below it"
+	case len(doubted) > 0 && f.GaveUp == "":
+		f.GaveUp = fmt.Sprintf("some of its locks lie behind more than %d conditional calls", summary.MaxDoubt)
+	}
 }
 
 // weight is smaller for effects that say more.

@@ -30,6 +30,9 @@ type Expansion struct {
 	// Enter, if set, sees each function that is reached.
 	Enter func(call *Effect, callee Callee)
 
+	// Doubted, if set, sees each effect, in its function's terms, that is left
+	// out because its chain is past [MaxDoubt].
+	Doubted func(*Effect)
 	// Slots makes it follow the calls through fields and variables that are
 	// made under a lock.
 	Slots bool
@@ -94,6 +97,9 @@ func (x *Expansion) enter(call *Effect, callee Callee) {
 			return
 		}
 		if call.Trace.Doubt()+len(x.open)+callee.Summary.Effects[i].Trace.Doubt() > MaxDoubt {
+			if x.Doubted != nil {
+				x.Doubted(&callee.Summary.Effects[i])
+			}
 			continue
 		}
 		switch e, possible := frame.within(call, &callee.Summary.Effects[i]); {
