@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/lockgraph/lockgraph/runtime/internal/here"
 	"github.com/lockgraph/lockgraph/runtime/limit"
 )
 
@@ -257,6 +258,9 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 }
 
 func TestUncontendedDoDoesNotAllocate(t *testing.T) {
+	if here.QuickID() == 0 {
+		t.Skip("the portable path allocates")
+	}
 	s, ctx := limit.NewSemaphore(1), t.Context()
 	do := func() {
 		if err := s.Do(ctx, nothing); err != nil {

@@ -5,6 +5,6 @@
 // Each benchmark has a sub-benchmark for every implementation, so one run gives
 // the ratios. Many short rounds spread a machine's noise over all the columns:
 //
-//	for i in $(seq 20); do go test -run='^$' -bench=. -skip='Report|Snapshot' -benchtime=20ms .; done |
+//	for i in $(seq 10); do go test -run='^$' -bench=. -skip='Report|Snapshot' -benchtime=100ms .; done |
 //		go tool benchstat -col=/impl -
 package peers

@@ -2,6 +2,7 @@ package peers
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -46,6 +47,10 @@ func deadlock(b *testing.B, bystanders int, reports <-chan graph.Report) {
 		})
 	}
 	ready.Wait()
+	// A wait that began after the deadlock's own might be too young to count.
+	for len(lock.Snapshot().Goroutines) <= bystanders {
+		runtime.Gosched()
+	}
 	b.StartTimer()
 	close(relock)
 	if r := <-reports; r.Kind != graph.Deadlock || r.Bystanders != bystanders {

@@ -1,6 +1,6 @@
 // Package here says which goroutine is running and where, in a few nanoseconds
 // on amd64 and arm64. Elsewhere, and with the build tag purego, it asks the
-// runtime, which takes a hundred times as long.
+// runtime, which takes microseconds.
 package here
 
 // Callers fills pcs with return addresses, innermost first, starting in the
