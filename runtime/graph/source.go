@@ -10,4 +10,4 @@ import (
 //
 //go:linkname source
 //go:embed *.go
-var source embed.FS
+var source embed.FS //nolint:unused // package overlay reaches it by its symbol
