@@ -81,5 +81,5 @@ func relockMessage(p *link.Pair, pkg string) string {
 	default:
 		format = "%s is locked (%s) while the same goroutine holds it (%s)"
 	}
-	return fmt.Sprintf(format, noun(p.From, pkg), steps(p.Take.Trace), steps(p.Held.Trace))
+	return fmt.Sprintf(format, lockName(p.From, p.Site, p.Held.Path, pkg), steps(p.Take.Trace), steps(p.Held.Trace))
 }

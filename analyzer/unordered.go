@@ -8,7 +8,6 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/fix"
-	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/link"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -83,7 +82,7 @@ func (c *check) stated(p *link.Pair) bool {
 }
 
 func (c *check) unorderedMessage(p *link.Pair) string {
-	second, first := c.lockName(p.To, p.Site, p.Take.Target.Path), c.lockName(p.From, p.Site, p.Held.Path)
+	second, first := lockName(p.To, p.Site, p.Take.Target.Path, c.path), lockName(p.From, p.Site, p.Held.Path, c.path)
 	if p.From == p.To && !p.From.IsZero() {
 		second, first = "one "+second, "another "+first
 	}
@@ -104,14 +103,6 @@ func (c *check) cure(p *link.Pair) string {
 		cure += ", or"
 	}
 	return fmt.Sprintf("%s declare //lockgraph:order %s < %s", cure, c.declarable(p.From), c.declarable(p.To))
-}
-
-// lockName is the class, or for a bare mutex the parameter that it came as.
-func (c *check) lockName(class ident.Class, site *flow.Site, path ident.Path) string {
-	if root := rootOf(site.Func, path); class.IsZero() && root.Name != "" {
-		return path.Spell(root.Name)
-	}
-	return noun(class, c.path)
 }
 
 func (c *check) fixes() map[token.Pos]analysis.SuggestedFix {

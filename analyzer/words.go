@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -36,6 +37,16 @@ func noun(class ident.Class, pkg string) string {
 func nounIn(class ident.Class, mode summary.Mode, pkg string) string {
 	if mode == summary.Read {
 		return noun(class, pkg) + " for reading"
+	}
+	return noun(class, pkg)
+}
+
+// lockName is noun, or for a bare mutex the parameter that it came to site as.
+func lockName(class ident.Class, site *flow.Site, path ident.Path, pkg string) string {
+	if class.IsZero() && site != nil {
+		if root := rootOf(site.Func, path); root.Name != "" {
+			return path.Spell(root.Name)
+		}
 	}
 	return noun(class, pkg)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/values"
 )
 
 var (
@@ -70,6 +71,9 @@ func (p *Pair) captured(path ident.Path) bool {
 // variable reports whether the lock is in an object that one local value
 // names, whichever way the function has branched.
 func (p *Pair) variable(path ident.Path) bool {
+	if p.captured(path) {
+		return path.Object().Depth() == 0 && !p.Site.Func.Volatile(path.Base())
+	}
 	if path.Kind() != ident.Local || !path.Exact() || path.Object().Depth() > 0 {
 		return false
 	}
@@ -78,6 +82,11 @@ func (p *Pair) variable(path ident.Path) bool {
 }
 
 func (p *Pair) named(path ident.Path) summary.Part {
+	if fn := p.Site.Func.SSA; p.captured(path) {
+		// Every closure that captures the variable knows it by its declaration.
+		declared := fn.Prog.Fset.Position(fn.FreeVars[path.Root().Index].Pos())
+		return summary.Part{Kind: summary.Captured, Func: values.IDOf(fn.Parent()), Local: declared.Offset}
+	}
 	return summary.Part{Kind: summary.Variable, Func: p.Site.Func.ID, Local: path.Root().Index}
 }
 

@@ -113,7 +113,7 @@ type Edge struct {
 type Part struct {
 	Kind  PartKind
 	Field ident.Class // for Above, Below and Kept
-	Func  FuncID      // for Variable
+	Func  FuncID      // for Variable and Captured
 	Local int
 }
 
@@ -130,6 +130,7 @@ const (
 	Below                    // in the object that Field leads to
 	Kept                     // in the object that was made for Field
 	Variable                 // in the object that a local variable names
+	Captured                 // the same, as the closures of that function see it
 )
 
 // An Order declares that Before is taken before After.
