@@ -28,10 +28,10 @@ func (m *Mutex) Lock() {
 
 // Unlock unlocks m. It is a fatal error if m is not locked.
 func (m *Mutex) Unlock() {
-	if bare {
-		m.core.disown()
-	} else {
+	if !bare {
 		unlockMutex(&m.core, 0)
+	} else if !m.core.exclusive.CompareAndSwap(locked, 0) { // unlike disown, this inlines
+		m.core.release(track.Exclusive)
 	}
 }
 

@@ -46,10 +46,10 @@ func (m *RWMutex) RLock() {
 
 // RUnlock undoes one RLock. It is a fatal error if m is not locked for reading.
 func (m *RWMutex) RUnlock() {
-	if bare {
-		m.rw.leave()
-	} else {
+	if !bare {
 		unlockRead(&m.rw, 0)
+	} else if m.rw.shared.Add(-reader)&leaveSlowly != 0 {
+		m.rw.leaveAfresh()
 	}
 }
 

@@ -19,6 +19,9 @@ const (
 	reader
 )
 
+// leaveSlowly is the bits that say a reader left too often, or is waited for.
+const leaveSlowly = math.MinInt32 | writerQueued
+
 // enter counts a reader in, and reports whether it may stay. If not, the caller
 // must call awaitWriter.
 func (s *state) enter() bool { return s.shared.Add(reader)&writing == 0 }
@@ -66,10 +69,16 @@ func (s *state) awaitWriter(c *claim) bool {
 }
 
 func (s *state) leave() {
-	if now := s.shared.Add(-reader); now&(math.MinInt32|writerQueued) != 0 {
+	if now := s.shared.Add(-reader); now&leaveSlowly != 0 {
 		s.leaveSlow(now)
 	}
 }
+
+// leaveAfresh is leaveSlow for a caller that could not inline if it kept the
+// word. A later value will do: a reader that has come since wakes the writer.
+//
+//go:noinline
+func (s *state) leaveAfresh() { s.leaveSlow(s.shared.Load()) }
 
 func (s *state) leaveSlow(now int32) {
 	if now < 0 {
