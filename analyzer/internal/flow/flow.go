@@ -217,7 +217,7 @@ func (f *Func) distrust() {
 			return false
 		}
 		use, _ := f.pkg.World.Use(f.pkg.World.Class(h.Path))
-		return h.Trace.Len() > 1 || use.HandedOff || h.Path.Last() == ident.LockerStep
+		return h.Trace.Len() > 1 || use.HandedOff || h.Path.Last() == ident.LockerStep || f.takesForStarter()
 	}
 	for _, site := range f.Sites {
 		for i := range site.Contexts {

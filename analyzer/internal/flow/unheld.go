@@ -66,3 +66,11 @@ func (f *Func) onlyTakes() bool {
 	return slices.ContainsFunc(f.Sites, func(s *Site) bool { return len(s.Holds()) > 0 }) &&
 		!slices.ContainsFunc(f.Sites, func(s *Site) bool { return len(s.releases()) > 0 })
 }
+
+// takesForStarter reports whether f is a goroutine that only takes locks, started
+// by a function that releases one which it has not taken.
+func (f *Func) takesForStarter() bool {
+	return slices.ContainsFunc(f.Callers, func(s *Site) bool {
+		return s.Async() && slices.ContainsFunc(s.Func.exits, func(e exit) bool { return len(e.Releases) > 0 })
+	}) && f.onlyTakes()
+}
