@@ -55,6 +55,8 @@ func useAsNewUser(t *testing.T, version string, env []string) {
 	sh.run(1, "hang_test.go:16", lockgraph, "explain", "dump.txt", "./hang")
 
 	sh.run(0, "", "go", "get", "-tool", command+"@"+version)
+	tool := strings.TrimSpace(sh.run(0, "", "go", "tool", "-n", "lockgraph"))
+	sh.run(1, "relock: ", "go", "vet", "-vettool="+tool, "./hang")
 	sh.run(1, ": relock: ", "go", "tool", "lockgraph", "check", "./hang")
 
 	sh.run(0, "", "go", "get", "./libraries")
