@@ -42,7 +42,8 @@ type queueKey struct {
 }
 
 func (w *waitFor) addQueues() map[queueKey]int {
-	queues := map[queueKey]int{}
+	queues := make(map[queueKey]int, len(w.locks))
+	w.queues, w.next = slices.Grow(w.queues, len(w.locks)), slices.Grow(w.next, len(w.locks))
 	for i, g := range w.goroutines {
 		if g.Wait == nil {
 			continue

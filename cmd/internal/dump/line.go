@@ -125,7 +125,10 @@ func parseRecord(line string) (count int, ok bool) {
 
 // parseProfileFrame reads "#	0x4a3c51	main.run+0x51	/src/main.go:12".
 func parseProfileFrame(line string) (f Frame, ok bool) {
-	before, rest, _ := strings.Cut(line, "+0x")
+	before, rest, found := strings.Cut(line, "+0x")
+	if !found || !strings.Contains(before, "0x") {
+		return f, false // as for nearly every line of a stack dump
+	}
 	before, f.Func = cutSymbol(before)
 	_, rest = cutWord(rest)
 	f.File, f.Line, ok = cutLineNumber(rest)

@@ -12,15 +12,16 @@ import (
 // deadlocks returns the deadlocks, the certain ones first, each with what it rests on.
 func (b *builder) deadlocks() []graph.Report {
 	reports := b.snapshot.Deadlocks()
-	for i := range reports {
+	likely := slices.DeleteFunc(slices.Clone(reports), func(r graph.Report) bool { return !r.Likely })
+	reports = append(slices.DeleteFunc(reports, func(r graph.Report) bool { return r.Likely }), likely...)
+	for i := range min(len(reports), maxReports) { // the rest are only counted
 		r := &reports[i]
 		if r.Likely {
 			r.Notes = b.guesses(r.Waiters)
 		}
 		r.Notes = append(r.Notes, b.findings(r.Waiters)...)
 	}
-	likely := slices.DeleteFunc(slices.Clone(reports), func(r graph.Report) bool { return !r.Likely })
-	return append(slices.DeleteFunc(reports, func(r graph.Report) bool { return r.Likely }), likely...)
+	return reports
 }
 
 // guesses says which of the locks that the goroutines wait for were not matched for certain.
@@ -66,7 +67,6 @@ func (b *builder) stalls() (reports []graph.Report, leaked bool) {
 		r := &reports[i]
 		lock := r.Waiters[0].Wait.Lock
 		r.Likely = b.locks[lock-1].byClass
-		r.Notes = slices.Concat(b.guesses(r.Waiters[:1]), b.findings(r.Holders))
 		if in := b.locks[lock-1]; in.open() && in.Name != "" {
 			leaks := b.reading.Leaks(in.Name)
 			r.Notes = append(r.Notes, b.unheld(leaks)...)
@@ -77,6 +77,10 @@ func (b *builder) stalls() (reports []graph.Report, leaked bool) {
 	slices.SortStableFunc(reports, func(x, y graph.Report) int {
 		return cmp.Or(rank[y.Waiters[0].Wait.Lock]-rank[x.Waiters[0].Wait.Lock], graph.Count(y.Waiters)-graph.Count(x.Waiters))
 	})
+	for i := range min(len(reports), maxReports) { // the rest are only counted
+		r := &reports[i]
+		r.Notes = slices.Concat(b.guesses(r.Waiters[:1]), b.findings(r.Holders), r.Notes)
+	}
 	return reports, leaked
 }
 
