@@ -147,7 +147,8 @@ func (f *Func) Definition(root ident.Root) ssa.Value {
 }
 
 func (p *Package) step(of types.Type, index int) (ident.Step, bool) {
-	key := fieldKey{of, index}
+	owner, _ := ident.Deref(of) // each mention of *T is a type of its own
+	key := fieldKey{owner, index}
 	if step, ok := p.steps[key]; ok {
 		return step, true
 	}
