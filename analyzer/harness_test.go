@@ -16,11 +16,12 @@ import (
 
 var faultsOnly = analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}}
 
-// module writes the files into a new module named m.
+// module writes the files into a new module named m. A go.mod among
+// them gives further lines of its own.
 func module(tb testing.TB, files map[string]string) string {
 	tb.Helper()
 	dir := tb.TempDir()
-	files["go.mod"] = "module m\n\ngo 1.26\n"
+	files["go.mod"] = "module m\n\ngo 1.26\n" + files["go.mod"]
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {

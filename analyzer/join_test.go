@@ -81,3 +81,28 @@ func TestOutputAndFactsAreTheSameEveryTime(t *testing.T) {
 		}
 	}
 }
+
+func TestALockThatADependencyKeepsForAHandleMakesNoCycle(t *testing.T) {
+	t.Parallel()
+	const db = `package db
+import "sync"
+type DB struct{ meta, pages sync.RWMutex }
+func (d *DB) pin()   { d.meta.Lock(); d.pages.RLock(); d.meta.Unlock() }
+func (d *DB) Begin() { d.pin() }
+func (d *DB) End()   { d.pages.RUnlock() }
+func (d *DB) Grow()  { d.meta.Lock(); d.pages.Lock(); d.pages.Unlock(); d.meta.Unlock() }
+`
+	const user = "package p\nimport \"m/db\"\nfunc Copy(from, to *db.DB) {\nfrom.Begin()\ndefer from.End()\nto.Grow()\n}\n"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  int
+	}{
+		"another module":  {map[string]string{"go.mod": "require m/db v0.0.0\nreplace m/db => ./db\n", "db/go.mod": "module m/db\n\ngo 1.26\n"}, 0},
+		"the same module": {map[string]string{}, 1},
+	} {
+		c.files["db/db.go"], c.files["p.go"] = db, user
+		if found := results(t, analyze(t, faultsOnly, load(t, module(t, c.files), ".")))[0].Findings; len(found) != c.want {
+			t.Errorf("in %s: findings = %q, want %d", name, places(found), c.want)
+		}
+	}
+}

@@ -44,6 +44,9 @@ type check struct {
 
 func run(pass *analysis.Pass, config Config) *Result {
 	unit := summary.NewUnit(pass.Pkg.Path(), standard(pass))
+	if pass.Module != nil {
+		unit.Module = pass.Module.Path
+	}
 	imports := importedUnits(pass)
 	directives := directive.Parse(pass.Fset, pass.Files, checkNames())
 	result := &Result{part: &part{

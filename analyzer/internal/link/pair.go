@@ -29,9 +29,16 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	if h.Own && at.site != nil && !e.Ordered && (!e.Nested || p.Direct()) && h.Mode.Mutex() && e.Mode.Mutex() {
 		keep(&l.Nestings, l.nestings, pairKey{h.Trace.Site, e.Trace.Site, p.From, p.To, p.Direct()}, &p)
 	}
-	if !p.From.IsZero() && !p.To.IsZero() {
+	if !p.From.IsZero() && !p.To.IsZero() && !l.inHandle(&p) {
 		l.edge(at, &p)
 	}
+}
+
+// inHandle reports whether the outer lock is one that a dependency keeps for a
+// handle, such as a transaction. Which handles share it is the dependency's secret.
+func (l *linker) inHandle(p *Pair) bool {
+	const wrapper = 2 // steps of a method that only locks
+	return p.Site != nil && p.Held.Own && p.Held.Trace.Len() > wrapper && l.world.Foreign(p.From)
 }
 
 // callback tells apart the pairs of one imported call, which has one for each

@@ -8,8 +8,9 @@ import (
 
 // A Unit is all that one package contributes to the analysis of others.
 type Unit struct {
-	Path string
-	Std  bool // of the standard library, whose own locks do not concern importers
+	Path   string
+	Module string // its path, or "" outside a module
+	Std    bool   // of the standard library, whose own locks do not concern importers
 
 	Summaries map[FuncID]*Summary
 	Flows     map[FuncID]*Flow

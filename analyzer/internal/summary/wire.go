@@ -17,6 +17,7 @@ import (
 // Maps are sorted, since drivers want equal facts to have equal bytes.
 type wire struct {
 	Std       bool
+	Module    string
 	Classes   []entry[ident.Class, Use]
 	Lists     section // without the pending calls
 	Tables    section
@@ -69,7 +70,7 @@ func encodeUnit(u *Unit) ([]byte, error) {
 		return nil, err
 	}
 	p := &packer{zip: zip}
-	w := wire{Std: u.Std, Classes: entries(u.Classes, ident.Class.Compare), Slots: slotsOf(u.Pending)}
+	w := wire{Std: u.Std, Module: u.Module, Classes: entries(u.Classes, ident.Class.Compare), Slots: slotsOf(u.Pending)}
 	w.Tables = pack(p, tables{entries(u.Flows, FuncID.Compare), entries(u.Types, compareTypes), entries(u.Fields, ident.Class.Compare)})
 	if lists := (Lists{Bindings: u.Bindings, Edges: u.Edges, Orders: u.Orders}); len(u.Bindings)+len(u.Edges)+len(u.Orders) > 0 {
 		w.Lists = pack(p, lists)
@@ -91,7 +92,7 @@ func decodeUnit(path string, data []byte) (*Unit, error) {
 		return nil, err
 	}
 	lists, err := unpack[Lists](w.Lists)
-	return &Unit{Path: path, Std: w.Std, Classes: table(w.Classes), Lists: lists, shelf: newShelf(&w)}, err
+	return &Unit{Path: path, Std: w.Std, Module: w.Module, Classes: table(w.Classes), Lists: lists, shelf: newShelf(&w)}, err
 }
 
 func slotsOf(calls []Effect) (slots []ident.Class) {

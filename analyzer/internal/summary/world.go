@@ -66,6 +66,13 @@ func (w *World) Tracks(slot ident.Class) bool {
 	return u != nil && !slot.IsZero() && (!u.Std || u == w.Units[len(w.Units)-1])
 }
 
+// Foreign reports whether the class is private to a module other than the one
+// under analysis.
+func (w *World) Foreign(c ident.Class) bool {
+	u := w.byPath[c.Pkg]
+	return u != nil && u.Module != w.Units[len(w.Units)-1].Module && !u.Classes[c].Reachable
+}
+
 // Bindable reports whether a call through the slot can ever be resolved.
 func (w *World) Bindable(slot ident.Class) bool {
 	exported := token.IsExported(slot.Name[strings.LastIndex(slot.Name, ".")+1:])
