@@ -81,5 +81,9 @@ func relockMessage(p *link.Pair, pkg string) string {
 	default:
 		format = "%s is locked (%s) while the same goroutine holds it (%s)"
 	}
-	return fmt.Sprintf(format, lockName(p.From, p.Site, p.Held.Path, pkg), steps(p.Take.Trace), steps(p.Held.Trace))
+	name := lockName(p.From, p.Site, p.Held.Path, pkg)
+	if p.Take.Mode == summary.Permit && p.From.IsZero() {
+		name = "one pool"
+	}
+	return fmt.Sprintf(format, name, steps(p.Take.Trace), steps(p.Held.Trace))
 }

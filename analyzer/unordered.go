@@ -65,7 +65,7 @@ func (c *check) undeclared() (pairs []*link.Pair) {
 	seen := map[spot]bool{}
 	for i := range c.links.Nestings {
 		p := &c.links.Nestings[i]
-		if key := (spot{p.Take.Trace.Site.Position, p.From, p.To}); !seen[key] && !c.stated(p) {
+		if key := (spot{p.Take.Trace.Site.Position, p.From, p.To}); !seen[key] && !c.stated(p) && !intoTest(p) {
 			pairs, seen[key] = append(pairs, p), true
 		}
 	}
@@ -73,6 +73,15 @@ func (c *check) undeclared() (pairs []*link.Pair) {
 		return summary.ComparePositions(a.Take.Trace.Site.Position, b.Take.Trace.Site.Position)
 	})
 	return pairs
+}
+
+// intoTest reports whether the second lock is only reached through a test's
+// fake, which the code that holds the first could not name in a declaration.
+func intoTest(p *link.Pair) bool {
+	if inTest(p.Take.Trace.Site) {
+		return false
+	}
+	return p.Via != nil && inTest(p.Via) || slices.ContainsFunc(slices.Collect(p.Take.Trace.Sites()), inTest)
 }
 
 // stated reports whether a declaration orders the pair. If it does so the other
