@@ -89,9 +89,6 @@ func (p *Package) add(fn *ssa.Function) {
 	}
 }
 
-// Func returns the function with that ID, if it is in the package.
-func (p *Package) Func(id summary.FuncID) *Func { return p.byID[id] }
-
 // IDOf names a function. An instance or wrapper has the name of the function
 // that it stands for.
 func IDOf(fn *ssa.Function) summary.FuncID {
