@@ -42,7 +42,7 @@ func (c *check) reportedElsewhere(take *summary.Trace, leaked map[*summary.Site]
 
 func (c *check) leak(l *flow.Leak) {
 	class := c.world.Class(l.Hold.Path)
-	subject := noun(class, c.path)
+	subject := class.In(c.path)
 	if !l.Hold.Mode.Mutex() {
 		subject = "a permit of " + subject
 	}
@@ -79,7 +79,7 @@ func howLeaked(l *flow.Leak) string {
 
 func (c *check) misuse(m *flow.Misuse) {
 	class := c.world.Class(m.Release.Path)
-	message := fmt.Sprintf("%s is released (%s) %s", noun(class, c.path), steps(m.Release.Trace), howMisused(m))
+	message := fmt.Sprintf("%s is released (%s) %s", class.In(c.path), steps(m.Release.Trace), howMisused(m))
 	c.report(Unlock, c.anchor(nil, m.Release.Trace), evidence{message, []ident.Class{class}, []*summary.Trace{m.Earlier, m.Release.Trace}})
 }
 

@@ -16,7 +16,7 @@ func (c *check) checkBlocked() {
 	for _, s := range waits.Find(c.world, c.funcs, c.links.Waits) {
 		class := c.world.Class(s.Held.Path)
 		message := fmt.Sprintf("%s is held (%s) during a wait (%s), but %s",
-			noun(class, c.path), steps(s.Held.Trace), steps(s.Wait.Trace), otherSide(s.Peer, noun(class, c.path)))
+			class.In(c.path), steps(s.Held.Trace), steps(s.Wait.Trace), otherSide(s.Peer, class.In(c.path)))
 		c.report(Blocked, s.Wait.Trace.Site, evidence{message, []ident.Class{class}, []*summary.Trace{s.Held.Trace, s.Wait.Trace, s.Peer.Take, s.Peer.Trace}})
 	}
 }

@@ -102,7 +102,7 @@ func (c *check) takes(site *flow.Site) (holds []Hold) {
 
 func (c *check) hold(f *flow.Func, l summary.Lock, taken *summary.Trace, certain bool) Hold {
 	class := c.world.Class(l.Path)
-	h := Hold{Class: classOf(class), Text: noun(class, c.path), Shared: l.Mode == summary.Read, Certain: certain, Taken: chainOf(taken)}
+	h := Hold{Class: classOf(class), Text: class.In(c.path), Shared: l.Mode == summary.Read, Certain: certain, Taken: chainOf(taken)}
 	if fields, ok := fieldsOf(l.Path); ok {
 		h.Root, h.Fields = rootOf(f, l.Path), fields
 	}

@@ -13,7 +13,7 @@ import (
 
 // checkDirectives puts the declared orders in force, and reports the directives
 // that cannot do what they say.
-func (c *check) checkDirectives(set directive.Set, unit *summary.Unit) {
+func (c *check) checkDirectives(set directive.Set) {
 	c.importOrders()
 	for _, p := range set.Problems {
 		c.badDirective(p.Pos, p.Message)
@@ -21,7 +21,7 @@ func (c *check) checkDirectives(set directive.Set, unit *summary.Unit) {
 	for _, o := range set.Orders {
 		chain := c.resolveChain(o)
 		for i := 1; i < len(chain); i++ {
-			c.declare(summary.Order{Before: chain[i-1], After: chain[i], Position: c.pass.Fset.Position(o.Pos)}, o.Pos, unit)
+			c.declare(summary.Order{Before: chain[i-1], After: chain[i], Position: c.pass.Fset.Position(o.Pos)}, o.Pos)
 		}
 	}
 }
@@ -42,20 +42,20 @@ func (c *check) importOrders() {
 	}
 }
 
-func (c *check) declare(o summary.Order, pos token.Pos, unit *summary.Unit) {
+func (c *check) declare(o summary.Order, pos token.Pos) {
 	if against := c.declared.Add(o); len(against) > 0 {
 		c.badDirective(pos, contradiction(o, against, c.path), o.Before, o.After)
 	} else {
-		unit.Orders = append(unit.Orders, o)
+		c.unit.Orders = append(c.unit.Orders, o)
 	}
 }
 
 func contradiction(o summary.Order, against []summary.Order, pkg string) string {
 	var others []string
 	for _, a := range against {
-		others = append(others, fmt.Sprintf("%s < %s (%s)", noun(a.Before, pkg), noun(a.After, pkg), place(a.Position)))
+		others = append(others, fmt.Sprintf("%s < %s (%s)", a.Before.In(pkg), a.After.In(pkg), place(a.Position)))
 	}
-	return fmt.Sprintf("the order %s < %s contradicts %s", noun(o.Before, pkg), noun(o.After, pkg), strings.Join(others, " and "))
+	return fmt.Sprintf("the order %s < %s contradicts %s", o.Before.In(pkg), o.After.In(pkg), strings.Join(others, " and "))
 }
 
 func (c *check) badDirective(pos token.Pos, message string, locks ...ident.Class) {

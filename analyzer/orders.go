@@ -151,7 +151,7 @@ func (j *join) lines(pkg string, group []nesting, agreed map[precedence]bool, de
 		}
 	}
 	for _, p := range distinctPairs(against) {
-		lines = append(lines, fmt.Sprintf("// %s is also taken before %s, against this order.", noun(p[0], pkg), noun(p[1], pkg)))
+		lines = append(lines, fmt.Sprintf("// %s is also taken before %s, against this order.", p[0].In(pkg), p[1].In(pkg)))
 	}
 	for pairs = reduced(distinctPairs(pairs), declared); len(pairs) > 0; {
 		var chain []ident.Class

@@ -68,7 +68,7 @@ func (c *check) analyze(result *Result, directives directive.Set) {
 	pkg, funcs := buildSSA(c.pass)
 	c.funcs = flow.Solve(values.Analyze(c.world, pkg, funcs, c.pass.Files)).Funcs
 	c.links = link.Link(c.world, c.funcs, c.imports.together)
-	c.checkDirectives(directives, unit)
+	c.checkDirectives(directives)
 	c.checkRelocks(c.links.Relocks)
 	c.checkBalance()
 	c.checkBlocked()

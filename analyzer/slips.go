@@ -100,7 +100,7 @@ func cycleMessage(inversion order.Inversion, pkg string) string {
 		against = append(against, sentence(back, pkg))
 	}
 	for _, o := range inversion.Declared {
-		against = append(against, fmt.Sprintf("%s declares %s < %s", place(o.Position), noun(o.Before, pkg), noun(o.After, pkg)))
+		against = append(against, fmt.Sprintf("%s declares %s < %s", place(o.Position), o.Before.In(pkg), o.After.In(pkg)))
 	}
 	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ") + readersNote(inversion)
 }
@@ -123,7 +123,7 @@ func sentence(e *summary.Edge, pkg string) string {
 		who = ident.PackageName(other) + "." + who
 	}
 	if e.Ordered && e.From.Class == e.To.Class {
-		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, noun(e.To.Class, pkg), steps(e.To.Trace))
+		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, e.To.Class.In(pkg), steps(e.To.Trace))
 	}
 	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, "one ", pkg), steps(e.To.Trace), end(&e.From, "another ", pkg), steps(e.From.Trace))
 }

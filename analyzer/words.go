@@ -25,28 +25,20 @@ func steps(t *summary.Trace) string {
 	return strings.Join(parts, " -> ")
 }
 
-// noun names a class of locks as the package pkg would.
-func noun(class ident.Class, pkg string) string {
-	if class.IsZero() {
-		return "a lock"
+// nounIn names a class as the package pkg would, with the mode if that is shared.
+func nounIn(class ident.Class, mode summary.Mode, pkg string) string {
+	if mode == summary.Read {
+		return class.In(pkg) + " for reading"
 	}
 	return class.In(pkg)
 }
 
-// nounIn is noun, with the mode if that is shared.
-func nounIn(class ident.Class, mode summary.Mode, pkg string) string {
-	if mode == summary.Read {
-		return noun(class, pkg) + " for reading"
-	}
-	return noun(class, pkg)
-}
-
-// lockName is noun, or for a bare mutex the parameter that it came to site as.
+// lockName is the class, or for a bare mutex the parameter that it came to site as.
 func lockName(class ident.Class, site *flow.Site, path ident.Path, pkg string) string {
 	if class.IsZero() && site != nil {
 		if root := rootOf(site.Func, path); root.Name != "" {
 			return path.Spell(root.Name)
 		}
 	}
-	return noun(class, pkg)
+	return class.In(pkg)
 }

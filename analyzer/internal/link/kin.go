@@ -109,8 +109,8 @@ func (l *linker) lineage(near, far ident.Path) (nearPart, farPart summary.Part) 
 
 // firstLink returns the field by which far leaves near.
 func firstLink(near, far ident.Path) ident.Class {
-	for depth := near.Depth() + 1; depth <= far.Depth(); depth++ {
-		if step := far.Prefix(depth).Last(); step.Kind == ident.Down && !step.Field().Embedded {
+	for _, step := range far.Steps(near.Depth()) {
+		if step.Kind == ident.Down && !step.Field().Embedded {
 			return step.Field().Class()
 		}
 	}

@@ -41,7 +41,7 @@ func (f *finder) conflicts(q *question, l summary.Lock) bool {
 
 // needs reports whether the goroutine of op can be held up by the lock.
 func (f *finder) needs(op *operation, q *question) (Peer, bool) {
-	peer := Peer{Op: op.Op, Trace: op.Trace}
+	peer := Peer{Trace: op.Trace}
 	if f.sameGoroutine(op, q.wait) || q.fills() && (!op.Comm.Looped || !f.steady(q.wait.Trace)) {
 		return peer, false
 	}

@@ -22,7 +22,6 @@ type Stall struct {
 
 // A Peer is the other side of a wait, with its need of the lock.
 type Peer struct {
-	Op    summary.Op
 	Trace *summary.Trace // to the operation that ends the wait
 	Take  *summary.Trace
 	After bool // it takes the lock once it has stopped receiving
