@@ -8,7 +8,7 @@ require (
 	github.com/golangci/plugin-module-register v0.1.2
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
 	github.com/prometheus/client_golang v1.21.1
-	golang.org/x/text v0.21.0
+	golang.org/x/text v0.39.0
 	golang.org/x/tools v0.52.0
 )
 
