@@ -169,6 +169,8 @@ func TestLongRing(t *testing.T) {
 
 func TestVerdict(t *testing.T) {
 	young := scene(who(holds(fire), wants(fire), since(time.Millisecond)))
+	unwatched, inverted := scene(who(holds(fire)), who(wants(fire), since(time.Hour))), scene()
+	unwatched.StallAfter, inverted.Edges = 0, []graph.Edge{{From: fire, To: water}, {From: water, To: fire}}
 	reported := young
 	reported.Reports = young.Deadlocks()
 	for name, c := range map[string]struct {
@@ -176,9 +178,12 @@ func TestVerdict(t *testing.T) {
 		want      graph.Health
 		unsettled bool
 	}{
-		"busy":           {scene(who(holds(fire)), who(wants(fire), since(time.Second))), graph.Healthy, false},
+		"busy":           {scene(who(holds(fire)), who(wants(fire), since(time.Second))), graph.Quiet, false},
 		"long wait":      {scene(who(holds(fire)), who(wants(fire), since(time.Minute))), graph.Stalled, false},
-		"young ring":     {young, graph.Healthy, true},
+		"young ring":     {young, graph.Unknown, true},
+		"compiled out":   {graph.Snapshot{Untracked: true, StallAfter: time.Second}, graph.Unknown, false},
+		"stall=0":        {unwatched, graph.Unknown, false},
+		"order cycle":    {inverted, graph.AtRisk, false},
 		"reported ring":  {reported, graph.Deadlocked, false},
 		"old ring":       {scene(who(holds(fire), wants(fire), since(time.Second))), graph.Deadlocked, false},
 		"ring of a dump": {scene(who(holds(fire), wants(fire))), graph.Deadlocked, false},

@@ -18,7 +18,7 @@ func (s Snapshot) WriteText(w io.Writer) error {
 	for _, note := range s.Notes {
 		t.line(1, "%s", note)
 	}
-	cycles, complete := s.Cycles()
+	cycles, complete := v.Cycles()
 	t.reports(slices.Concat(v.Deadlocks, v.Stalls, cycles))
 	if !complete {
 		t.heading("the order graph is too tangled to search to the end; it may have more cycles")

@@ -30,6 +30,8 @@ type Snapshot struct {
 	Time    time.Time `json:"time,omitzero"`
 	Program string    `json:"program,omitempty"`
 	PID     int       `json:"pid,omitempty"`
+	// Untracked says that tracking was compiled out, so that the rest shows nothing.
+	Untracked bool `json:"untracked,omitempty"`
 	// StallAfter is how long a wait lasts before it is a stall; zero means never.
 	StallAfter time.Duration `json:"stall_after_ns,omitempty"`
 	// Locks lists every lock that Goroutines or Edges refer to, and every pool.

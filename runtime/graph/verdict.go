@@ -2,17 +2,24 @@ package graph
 
 import (
 	"slices"
+	"sync"
 	"time"
 )
 
-// A Health is a verdict in one word.
+// A Health is a verdict in a word or two. None says that a program is well: a
+// snapshot knows only of the locks and pools that are tracked.
 type Health string
 
 // The verdicts, worst first.
 const (
 	Deadlocked Health = "deadlocked"
 	Stalled    Health = "stalled"
-	Healthy    Health = "healthy"
+	// AtRisk says that nothing is stuck now, but the order graph has a cycle.
+	AtRisk Health = "at risk"
+	// Unknown says that some fault could not have been seen.
+	Unknown Health = "unknown"
+	// Quiet says that every fault was looked for, and none was found.
+	Quiet Health = "quiet"
 )
 
 // Settle is how long every wait in a ring must have lasted before a [Verdict]
@@ -27,11 +34,15 @@ type Verdict struct {
 	// Unsettled says that there is a ring too young to judge; a snapshot taken
 	// after [Settle] decides.
 	Unsettled bool
+
+	of Snapshot
+	// cycles is of.Cycles, which is costly and which few callers need.
+	cycles func() ([]Report, bool)
 }
 
 // Verdict judges the wait-for graph.
 func (s Snapshot) Verdict() Verdict {
-	var v Verdict
+	v := Verdict{of: s, cycles: sync.OnceValues(s.Cycles)}
 	w := newWaitFor(s)
 	for _, r := range w.deadlocks() {
 		young := slices.ContainsFunc(r.Waiters, func(g Goroutine) bool { return 0 < g.Wait.For && g.Wait.For < Settle })
@@ -84,19 +95,27 @@ func (r Report) sameRing(earlier Report) bool {
 	})
 }
 
-// Health returns the verdict in one word.
-func (v Verdict) Health() Health {
-	switch {
-	case len(v.Deadlocks) > 0:
-		return Deadlocked
-	case len(v.Stalls) > 0:
-		return Stalled
+// Cycles is [Snapshot.Cycles], searched once.
+func (v Verdict) Cycles() (cycles []Report, complete bool) {
+	if v.cycles == nil {
+		return nil, true
 	}
-	return Healthy
+	return v.cycles()
+}
+
+// Health returns the verdict in a word or two.
+func (v Verdict) Health() Health {
+	health, _ := v.judge()
+	return health
 }
 
 // Summary returns the reason for the verdict in one line.
 func (v Verdict) Summary() string {
+	_, reason := v.judge()
+	return reason
+}
+
+func (v Verdict) judge() (Health, string) {
 	stopped, waiting := 0, 0
 	for _, r := range v.Deadlocks {
 		stopped += len(r.Waiters) + Count(r.Holders) + r.Bystanders
@@ -105,10 +124,27 @@ func (v Verdict) Summary() string {
 		waiting += Count(r.Waiters)
 	}
 	switch {
-	case stopped > 0:
-		return plural(stopped, "goroutine") + " stuck in " + plural(len(v.Deadlocks), "deadlock")
-	case waiting > 0:
-		return plural(waiting, "goroutine") + " waiting for " + plural(len(v.Stalls), "stalled lock")
+	case len(v.Deadlocks) > 0:
+		return Deadlocked, plural(stopped, "goroutine") + " stuck in " + plural(len(v.Deadlocks), "deadlock")
+	case len(v.Stalls) > 0:
+		return Stalled, plural(waiting, "goroutine") + " waiting for " + plural(len(v.Stalls), "stalled lock")
 	}
-	return "no deadlock and no stall"
+	return v.judgeUnstuck()
+}
+
+// judgeUnstuck judges a snapshot that shows no deadlock and no stall.
+func (v Verdict) judgeUnstuck() (Health, string) {
+	switch cycles, complete := v.Cycles(); {
+	case len(cycles) > 0:
+		return AtRisk, "locks are taken in " + plural(len(cycles), "order") + " that can deadlock"
+	case v.of.Untracked:
+		return Unknown, "nothing is watched, because the build tag lockgraph_off compiles tracking out"
+	case v.Unsettled:
+		return Unknown, "goroutines have only just begun to wait for each other; look again"
+	case v.of.StallAfter == 0:
+		return Unknown, "no tracked lock or pool is deadlocked, but stalls are not watched (stall=0)"
+	case !complete:
+		return Unknown, "no tracked lock or pool is deadlocked or stalled, but their order is too tangled to judge"
+	}
+	return Quiet, "no tracked lock or pool is deadlocked or stalled; channels and other waits are not watched"
 }

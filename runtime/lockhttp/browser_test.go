@@ -39,7 +39,7 @@ func TestDemoInChromium(t *testing.T) {
 	b := newBrowser(t)
 	server := demotest.NewServer(t, "-name=<script>")
 	b.open(server.Page + "?refresh=1")
-	b.expect(texts("h1"), "healthy")
+	b.expect(texts("h1"), "quiet")
 
 	server.Deadlock(t)
 	b.until(`document.querySelector(".ring .crowd")?.textContent == "+10,000"`)

@@ -179,7 +179,7 @@ func TestConcurrencyIsBounded(t *testing.T) {
 func TestYoungRingIsConfirmed(t *testing.T) {
 	young := ringOf("fire")
 	young.Goroutines[0].Wait.For, young.Reports = time.Millisecond, nil
-	for want, later := range map[string]graph.Snapshot{"deadlocked": ringOf("fire"), "healthy": quiet()} {
+	for want, later := range map[string]graph.Snapshot{"deadlocked": ringOf("fire"), "quiet": quiet()} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
 			h := lockhttp.Handler(lockhttp.From(func() graph.Snapshot {

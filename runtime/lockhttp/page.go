@@ -85,7 +85,7 @@ type page struct {
 // Link is [query.link] for the template.
 func (p page) Link(parameters string) string { return p.query.link(parameters) }
 
-var tones = map[graph.Health]string{graph.Deadlocked: "bad", graph.Stalled: "warn", graph.Healthy: "good"}
+var tones = map[graph.Health]string{graph.Deadlocked: "bad", graph.Stalled: "warn", graph.AtRisk: "warn", graph.Unknown: "warn", graph.Quiet: "good"}
 
 func writePage(_ context.Context, w io.Writer, s sight, q query) error {
 	recent := slices.Clone(s.Reports)

@@ -13,13 +13,13 @@ func TestPage(t *testing.T) {
 		s    graph.Snapshot
 		want []string
 	}{
-		"healthy":       {quiet(), []string{"<h1>healthy</h1>", "No lock is held", "LOCKGRAPH=order=1"}},
+		"quiet":         {quiet(), []string{"<h1>quiet</h1>", "No lock is held", "LOCKGRAPH=order=1"}},
 		"deadlock":      {ringOf("fire", "water"), []string{"<h1>deadlocked</h1>", "goroutine 7 waits for water held by goroutine 8 waits for fire held by goroutine 7", ">kiln.go:11</text>", ">kiln.go:21</text>", "server.go:2286"}},
 		"self-deadlock": {ringOf("fire"), []string{"goroutine 7 waits for fire held by goroutine 7"}},
 		"queued writer": {queuedWriter(), []string{"behind this writer", "read-held by"}},
 		"long ring":     {ringOf(numbered("lock", 30)...), []string{"51 more steps", "and 18 more"}},
 		"stall":         {stalled(), []string{"<h1>stalled</h1>", "chan send", "<small>compartment", "2 of 2", "0 of 8", "1m35s"}},
-		"cycle":         {predicted("fire", "water", "clay"), []string{"<h1>healthy</h1>", "order cycles", "fire held while taking water held while taking clay"}},
+		"cycle":         {predicted("fire", "water", "clay"), []string{"<h1>at risk</h1>", "order cycles", "fire held while taking water held while taking clay"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, ask(serving(c.s), "/"), http.StatusOK, c.want...) })
 	}

@@ -88,7 +88,7 @@ func deadlocked(t *testing.T) string {
 
 func TestOneSnapshot(t *testing.T) {
 	call := within(t, map[string]string{"hung.json": deadlocked(t), "calm": shard(t, "fire water", nest(1, 2, 1, 2))})
-	expect(t, call, "calm", 0, "healthy", "fire -> water at /build/kiln/kiln.go:2")
+	expect(t, call, "calm", 0, "no tracked lock or pool is deadlocked", "fire -> water at /build/kiln/kiln.go:2")
 	expect(t, call, "hung.json", 1, "lockgraph: deadlock: goroutine 7")
 	expect(t, call, "-format=dot hung.json", 1, "digraph", "goroutine 7")
 	expect(t, call, "hung.json calm", 1, "lockgraph: deadlock: goroutine 7", "seen in hung.json", "fire -> water")

@@ -205,11 +205,19 @@ func (a *Agent) TimedOut() {
 	if a.tracker == nil {
 		return
 	}
-	s := a.waits()
+	a.warn("who holds and who waits, at the timeout\n%s", describeWaits(a.waits()))
+	a.saveGraph()
+}
+
+// describeWaits gives no verdict where it has no cause: the test has hung.
+func describeWaits(s graph.Snapshot) string {
+	if !slices.ContainsFunc(s.Goroutines, func(g graph.Goroutine) bool { return g.Wait != nil }) {
+		return "    no goroutine waits for a mutex or a pool, so the cause is something that is not watched:\n" +
+			"    a channel, a WaitGroup, a Cond, I/O or slow code; lockgraph explain reads the dump below"
+	}
 	// The earlier reports have been printed, and by now every wait is a stall.
 	s.Reports, s.StallAfter = nil, time.Nanosecond
 	var text strings.Builder
 	_ = s.WriteText(&text)
-	a.warn("who holds and who waits, at the timeout\n%s", &text)
-	a.saveGraph()
+	return text.String()
 }

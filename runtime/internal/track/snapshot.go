@@ -18,12 +18,9 @@ func Snapshot() graph.Snapshot {
 	p.addOrder()
 	s := p.Snapshot
 	s.Reports, s.Totals = reports.history()
-	s.PID, s.StallAfter = os.Getpid(), current().Stall
+	s.PID, s.StallAfter, s.Untracked = os.Getpid(), current().Stall, !Enabled
 	if len(os.Args) > 0 {
 		s.Program = filepath.Base(os.Args[0])
-	}
-	if !Enabled {
-		s.Notes = append(s.Notes, "tracking is compiled out by the build tag lockgraph_off")
 	}
 	slices.SortFunc(s.Locks, func(a, b graph.Lock) int { return cmp.Compare(a.ID, b.ID) })
 	return annotated(s)
