@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
@@ -95,8 +96,8 @@ func PanicOnReport(on bool) Option {
 // once the report is delivered. Zero turns it off, and a status outside 0 to 125
 // panics. In LOCKGRAPH it is exit=3.
 func ExitOnReport(status int) Option {
-	if status < 0 || status > track.MaxExit {
-		panic(fmt.Sprintf("lock: ExitOnReport(%d): want 0 to %d", status, track.MaxExit))
+	if status < 0 || status > settings.MaxExit {
+		panic(fmt.Sprintf("lock: ExitOnReport(%d): want 0 to %d", status, settings.MaxExit))
 	}
 	return setting(func(s *track.Settings) *int { return &s.Exit }, status)
 }

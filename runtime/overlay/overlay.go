@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
 )
@@ -49,6 +50,10 @@ type Config struct {
 	// gives a file to the file's path.
 	Sources map[string]string
 }
+
+// CutSetting returns the value of one setting in a list such as LOCKGRAPH holds,
+// and the list without it, for a setting that is to be built into a [Config].
+func CutSetting(list, name string) (value, rest string, found bool) { return settings.Cut(list, name) }
 
 // Write writes the overlay's files into dir. It returns the Replace field of a
 // file for the go command's -overlay flag, to be laid over c.Replace. It refuses

@@ -3,9 +3,9 @@ package gocmd
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/runtime/overlay"
 )
 
 // suppressName is the file of suppressions that is used unless another is named.
@@ -16,23 +16,21 @@ const suppressName = ".lockgraph-suppress"
 // notices a changed binary where it would not notice a changed file.
 func (in *invocation) readSettings(user *cli.Env) {
 	in.config.SuppressFile = in.defaultSuppressFile()
-	var others []string
-	for setting := range strings.SplitSeq(user.Getenv("LOCKGRAPH"), ",") {
-		key, path, _ := strings.Cut(setting, "=")
-		if path = strings.TrimSpace(path); path != "" {
+	list := user.Getenv("LOCKGRAPH")
+	cutPath := func(name string) (path string, found bool) {
+		if path, list, found = overlay.CutSetting(list, name); path != "" {
 			path = user.Abs(path)
 		}
-		switch strings.TrimSpace(key) {
-		case "suppress":
-			in.config.SuppressFile = path
-		case "graphdir":
-			in.setGraphDir(path)
-		default:
-			others = append(others, setting)
-		}
+		return path, found
+	}
+	if path, found := cutPath("suppress"); found {
+		in.config.SuppressFile = path
+	}
+	if path, found := cutPath("graphdir"); found {
+		in.setGraphDir(path)
 	}
 	if user.Getenv("LOCKGRAPH") != "" {
-		in.setenv("LOCKGRAPH", strings.Join(others, ","))
+		in.setenv("LOCKGRAPH", list)
 	}
 }
 

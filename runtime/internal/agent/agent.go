@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
 )
@@ -69,20 +70,22 @@ type Agent struct {
 
 // New returns the agent of this process.
 func New(c Config) *Agent {
-	a := newAgent(c, os.Getenv("LOCKGRAPH"), os.Stderr, os.Exit)
+	a := newAgent(c, settings.FromEnv(), os.Stderr, os.Exit)
 	a.fuzzing = slices.Contains(os.Args, "-test.fuzzworker")
 	return a
 }
 
-func newAgent(c Config, settings string, stderr io.Writer, exit func(int)) *Agent {
-	a := &Agent{test: c.Test, stderr: stderr, exit: exit, patience: defaultPatience, printed: map[ring]bool{}}
+func newAgent(c Config, s settings.Settings, stderr io.Writer, exit func(int)) *Agent {
+	a := &Agent{test: c.Test, stderr: stderr, exit: exit, printed: map[ring]bool{}}
 	a.speller.table, a.graphs.dir = c.Names, c.GraphDir
 	a.std = stdlib{stdlibRoot(), c.StdDirs}
 	a.running = func() []string { return nil }
 	if err := a.suppress(c.Suppressions); err != nil {
 		a.warn("%v", err)
 	}
-	a.configure(settings)
+	if err := a.configure(s); err != nil {
+		a.warn("ignoring a setting in LOCKGRAPH: %v", err)
+	}
 	return a
 }
 

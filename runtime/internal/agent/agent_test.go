@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 )
 
@@ -41,10 +42,12 @@ type process struct {
 	exitedAt  time.Time
 }
 
-func start(c Config, settings string) *process {
+func start(c Config, list string) *process {
+	s := settings.Default()
+	_ = s.Apply(list)
 	p := new(process)
 	c.Names = bank
-	p.Agent = newAgent(c, settings, p, func(int) { p.set(&p.exitedAt, time.Now()) })
+	p.Agent = newAgent(c, s, p, func(int) { p.set(&p.exitedAt, time.Now()) })
 	p.Start(&seam.Tracker{
 		Start:    func(bool, bool, seam.Agent) {},
 		Flush:    func() {},
@@ -209,4 +212,12 @@ func TestUnwritableGraphDirIsNamedOnce(t *testing.T) {
 			t.Errorf("status %d, having printed:\n%s", code, &p.output)
 		}
 	})
+}
+
+func TestTimeoutWithoutALockWaitIsNoAllClear(t *testing.T) {
+	p := start(Config{Test: true}, "")
+	p.TimedOut()
+	if got := p.output.String(); !strings.Contains(got, "something that is not watched") || strings.Contains(got, string(graph.Quiet)) {
+		t.Errorf("it printed:\n%s", got)
+	}
 }

@@ -10,10 +10,10 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
@@ -37,7 +37,7 @@ func tracker() *seam.Tracker {
 func start(forceOrder, quiet bool, agent seam.Agent) {
 	if forceOrder {
 		track.ForceOrder()
-	} else if !strings.Contains(","+strings.ReplaceAll(os.Getenv("LOCKGRAPH"), " ", ""), ",order=") {
+	} else if _, _, said := settings.Cut(os.Getenv(settings.Variable), "order"); !said {
 		track.Configure(func(s *track.Settings) { s.Order = true })
 	}
 	if quiet {

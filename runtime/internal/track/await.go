@@ -52,7 +52,7 @@ func (w *poolWait) sleep(ready, done <-chan struct{}) bool {
 	for checks := 0; w.verdict() == nil; checks++ {
 		var check <-chan time.Time
 		if w.bubbled && checks < bubbleChecks {
-			check = time.After(defaults.Grace << checks)
+			check = time.After(graph.Settle << checks)
 		}
 		select {
 		case <-ready:
