@@ -82,7 +82,7 @@ func TestURL(t *testing.T) {
 	}
 	got := call.Run(t, Command, server.URL+"/elsewhere")
 	checkStatus(t, got, 2)
-	checkContains(t, got.Stderr, "/elsewhere: 404 Not Found")
+	checkContains(t, got.Stderr, "/elsewhere: the server answered 404 Not Found")
 }
 
 func TestRefusals(t *testing.T) {

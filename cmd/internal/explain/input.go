@@ -4,19 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
+	"github.com/lockgraph/lockgraph/cmd/internal/fetch"
 )
-
-// fetchTimeout leaves time for a dump of a million goroutines.
-const fetchTimeout = 2 * time.Minute
 
 func readDumps(ctx context.Context, env *cli.Env, name string) ([]*dump.Dump, error) {
 	input, label, err := open(ctx, env, name)
@@ -37,7 +33,7 @@ func open(ctx context.Context, env *cli.Env, name string) (input io.ReadCloser, 
 	case name == "-":
 		return io.NopCloser(env.Stdin), "standard input", nil
 	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
-		return fetch(ctx, name)
+		return download(ctx, name)
 	}
 	f, err := os.Open(env.Abs(name))
 	if err != nil {
@@ -50,30 +46,21 @@ func open(ctx context.Context, env *cli.Env, name string) (input io.ReadCloser, 
 	return f, name, nil
 }
 
-func fetch(ctx context.Context, address string) (body io.ReadCloser, label string, err error) {
+func download(ctx context.Context, address string) (body io.ReadCloser, label string, err error) {
 	u, err := profileURL(address)
 	if err != nil {
 		return nil, "", err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
-	if err != nil {
-		return nil, "", err
+	if body, _, err = fetch.Get(ctx, u); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", fetch.Shown(u), err)
 	}
-	response, err := (&http.Client{Timeout: fetchTimeout}).Do(request)
-	if err != nil {
-		return nil, "", err
-	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, "", fmt.Errorf("%s: %s", u.Redacted(), response.Status)
-	}
-	return response.Body, u.Redacted(), nil
+	return body, fetch.Shown(u), nil
 }
 
 // profileURL completes the address of a server, or of its pprof index, to that
 // of its goroutine dump. Without a debug parameter, pprof would answer in binary.
 func profileURL(address string) (*url.URL, error) {
-	u, err := url.Parse(address)
+	u, err := fetch.Parse(address)
 	if err != nil {
 		return nil, err
 	}

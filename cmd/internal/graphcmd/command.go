@@ -33,7 +33,7 @@ exercised, and which observed edges the analyzer did not know.
 The exit status is 1 if it shows a cycle or a deadlock. SVG needs Graphviz.`,
 	Example: `lockgraph graph -format=svg ./... > order.svg
 lockgraph graph -format=svg -near=Server.mu ./server > server.svg
-lockgraph graph http://localhost:6060/debug/locks
+lockgraph graph 'http://localhost:6060/debug/locks?key=KEY'
 lockgraph graph ./... snapshots/`,
 	Setup: func(flags *flag.FlagSet) cli.Action {
 		c := &command{format: render.Text, options: load.Flags(flags)}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/fetch"
 	"github.com/lockgraph/lockgraph/cmd/internal/join"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
@@ -44,7 +45,7 @@ func readArgs(ctx context.Context, env *cli.Env, args []string) (patterns []stri
 func snapshotsIn(env *cli.Env, arg string) ([]string, error) {
 	info, err := os.Stat(env.Abs(arg))
 	switch {
-	case arg == "-", err != nil && (isURL(arg) || filepath.Ext(arg) == ".json"):
+	case arg == "-", err != nil && (fetch.IsURL(arg) || filepath.Ext(arg) == ".json"):
 		return []string{arg}, nil
 	case err != nil, filepath.Ext(arg) == ".go", strings.HasSuffix(arg, "..."):
 		return nil, nil //nolint:nilerr // What is no file is a pattern, for the go command to judge.
@@ -76,7 +77,7 @@ func read(ctx context.Context, env *cli.Env, name string) (graph.Snapshot, error
 		return decode(env.Stdin, 0)
 	}
 	f, err := os.Open(env.Abs(name))
-	if err != nil && isURL(name) {
+	if err != nil && fetch.IsURL(name) {
 		return download(ctx, name)
 	} else if err != nil {
 		return graph.Snapshot{}, errors.Unwrap(err)
@@ -87,6 +88,34 @@ func read(ctx context.Context, env *cli.Env, name string) (graph.Snapshot, error
 		return graph.Snapshot{}, err
 	}
 	return decode(f, info.Size())
+}
+
+// shown returns an input's name for messages and reports.
+func shown(name string) string {
+	if name == "-" {
+		return "standard input"
+	}
+	if u, err := fetch.Parse(name); fetch.IsURL(name) && err == nil {
+		return fetch.Shown(u)
+	}
+	return name
+}
+
+// download fetches the snapshot of a lockhttp endpoint.
+func download(ctx context.Context, address string) (graph.Snapshot, error) {
+	u, err := fetch.Parse(address)
+	if err != nil {
+		return graph.Snapshot{}, err
+	}
+	query := u.Query()
+	query.Set("format", "json")
+	u.RawQuery = query.Encode()
+	body, size, err := fetch.Get(ctx, u)
+	if err != nil {
+		return graph.Snapshot{}, err
+	}
+	defer body.Close()
+	return decode(body, size)
 }
 
 // decode reads a snapshot, unless its size is known to be too great. It takes

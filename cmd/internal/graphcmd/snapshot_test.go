@@ -211,5 +211,5 @@ func TestURL(t *testing.T) {
 	expect(t, call, server.URL+"/home", 2, "not a lockgraph snapshot")
 	expect(t, call, server.URL+"/cut", 2, "truncated")
 	server.Close()
-	expect(t, call, server.URL+"/locks?key=secret", 2, server.URL+"/locks: cannot reach the endpoint", "!secret")
+	expect(t, call, server.URL+"/locks?key=secret", 2, server.URL+"/locks: cannot reach the server", "!secret")
 }
