@@ -19,8 +19,10 @@ groups:
         annotations:
           summary: "goroutines on {{ $labels.instance }} have waited minutes for a lock"
 
+      # Only a full pool has waiters. Its use and capacity would not tell,
+      # since a series may be the sum of several pools.
       - alert: PoolStarved
-        expr: lockgraph_pool_waiters > 0 and lockgraph_pool_in_use >= lockgraph_pool_capacity
+        expr: lockgraph_pool_waiters > 0
         for: 5m
         labels:
           severity: warning
