@@ -15,7 +15,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
 
@@ -26,26 +25,18 @@ import (
 
 func main() {
 	if calledByVet(os.Args[1:]) {
+		exitIf(reportOnImports(os.Args[1:]))
 		unitchecker.Main(analyzer.Analyzer) // exits
 	}
 	env, err := cli.ProcessEnv()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "lockgraph:", err)
-		os.Exit(int(cli.Failed))
-	}
+	exitIf(err)
 	app := cli.App{Commands: commands, Checks: checkdoc.Topics()}
 	os.Exit(app.Run(context.Background(), env, os.Args[1:]))
 }
 
-// calledByVet reports whether args are go vet's: one of its two questions
-// about the tool, or some flags and the file that describes a package.
-func calledByVet(args []string) bool {
-	if len(args) == 0 {
-		return false
+func exitIf(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "lockgraph:", err)
+		os.Exit(int(cli.Failed))
 	}
-	first, last := args[0], args[len(args)-1]
-	if first == "-V=full" || first == "-flags" {
-		return true
-	}
-	return strings.HasSuffix(last, ".cfg") && (len(args) == 1 || strings.HasPrefix(first, "-"))
 }
