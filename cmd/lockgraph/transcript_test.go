@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 //	status N                      the last run's exit status; 0 unless said
 //	stdout REGEXP, stderr REGEXP  its output matches; after "!", it does not
 //	cmp FILE FILE                 they are the same; a FILE may be stdout
-//	cp FROM TO, append FROM TO, cd DIR, env NAME=VALUE
+//	cp FROM TO, append FROM TO, rm PATH, cd DIR, env NAME=VALUE
 //	windows FILE...               save them with CRLF and a byte-order mark
 //	require                       make the module here require this checkout
 //	import DIR                    copy the files of a directory of the checkout
@@ -119,6 +119,8 @@ func (s *session) arrange(verb string, args []string) error {
 		return s.write(args[1], s.read(args[0]))
 	case "append":
 		return s.write(args[1], s.read(args[1])+s.read(args[0]))
+	case "rm":
+		return os.RemoveAll(filepath.Join(s.dir, args[0]))
 	case "cd":
 		s.dir = filepath.Join(s.dir, args[0])
 	case "env":

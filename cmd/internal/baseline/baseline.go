@@ -13,11 +13,13 @@ package baseline
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -35,25 +37,40 @@ const (
 
 // A Baseline is a list of accepted findings. The zero value accepts none.
 type Baseline struct {
-	entries []entry
+	entries []Entry
 }
 
 type file struct {
 	Format   string  `json:"format"`
 	Version  int     `json:"version"`
-	Findings []entry `json:"findings"`
+	Findings []Entry `json:"findings"`
 }
 
-type entry struct {
+// An Entry accepts one finding.
+type Entry struct {
 	Package  string         `json:"package"`
 	Function string         `json:"function,omitempty"`
 	Check    analyzer.Check `json:"check"`
 	Locks    []string       `json:"locks,omitempty"`
 	Source   string         `json:"source"` // tells like findings in one function apart
+	// Strict marks an entry of unordered from a run with -strict, which other runs may not meet.
+	Strict bool `json:"strict,omitempty"`
 }
 
-func newEntry(f report.Finding) entry {
-	return entry{f.Package, f.Function, f.Check, f.Locks, strings.Join(strings.Fields(f.Source), " ")}
+// StandsIn reports whether the line that the entry records is in a file's content.
+func (e Entry) StandsIn(content string) bool {
+	for line := range strings.Lines(content) {
+		if squeeze(line) == e.Source {
+			return true
+		}
+	}
+	return false
+}
+
+func squeeze(line string) string { return strings.Join(strings.Fields(line), " ") }
+
+func newEntry(f report.Finding) Entry {
+	return Entry{Package: f.Package, Function: f.Function, Check: f.Check, Locks: f.Locks, Source: squeeze(f.Source)}
 }
 
 // A kind is what an entry and a finding must have in common.
@@ -63,13 +80,13 @@ type kind struct {
 	locks string
 }
 
-func (e entry) kind() kind { return kind{e.Package, e.Check, fmt.Sprintf("%q", e.Locks)} }
+func (e Entry) kind() kind { return kind{e.Package, e.Check, fmt.Sprintf("%q", e.Locks)} }
 
 // likenesses are the ways in which two entries of one kind match, closest first.
-var likenesses = []func(a, b entry) bool{
-	func(a, b entry) bool { return a.Function == b.Function && a.Source == b.Source },
-	func(a, b entry) bool { return a.Function == b.Function },
-	func(a, _ entry) bool {
+var likenesses = []func(a, b Entry) bool{
+	func(a, b Entry) bool { return a.Function == b.Function && a.Source == b.Source },
+	func(a, b Entry) bool { return a.Function == b.Function },
+	func(a, _ Entry) bool {
 		return len(a.Locks) > 0 && (a.Check == analyzer.Cycle || a.Check == analyzer.Unordered)
 	},
 }
@@ -92,7 +109,7 @@ func Read(path string) (Baseline, error) {
 	return Baseline{entries}, nil
 }
 
-func decode(content []byte) ([]entry, error) {
+func decode(content []byte) ([]Entry, error) {
 	if len(content) > maxSize {
 		return nil, fmt.Errorf("is larger than a baseline may be, %d MiB", maxSize>>20)
 	}
@@ -113,26 +130,35 @@ func decode(content []byte) ([]entry, error) {
 	return f.Findings, nil
 }
 
-// CheckReplaceable fails if writing a baseline to path would destroy a file
-// that is something else.
-func CheckReplaceable(path string) error {
+// ReadOld opens the baseline that is about to be rewritten, which may be
+// missing or empty. It fails on a file that is something else.
+func ReadOld(path string) (Baseline, error) {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return nil
+		return Baseline{}, nil
 	}
-	if _, err := Read(path); err != nil {
-		return fmt.Errorf("%w\nRemove it first, or name another file", err)
+	b, err := Read(path)
+	if err != nil {
+		return b, fmt.Errorf("%w\nRemove it first, or name another file", err)
 	}
-	return nil
+	return b, nil
 }
 
-// Write replaces the file at path, whole or not at all, with a baseline of
-// findings. The order of entries does not depend on where the findings are.
-func Write(path string, findings []report.Finding) error {
-	f := file{Format: format, Version: version, Findings: []entry{}}
-	for _, finding := range findings {
-		f.Findings = append(f.Findings, newEntry(finding))
+// Entries returns the entries that accept the findings of one run.
+func Entries(findings []report.Finding, strict bool) []Entry {
+	var entries []Entry
+	for _, f := range findings {
+		e := newEntry(f)
+		e.Strict = strict && e.Check == analyzer.Unordered
+		entries = append(entries, e)
 	}
-	slices.SortFunc(f.Findings, func(a, b entry) int {
+	return entries
+}
+
+// Write replaces the file at path, whole or not at all, with a baseline. The
+// order of its entries does not depend on where the findings are.
+func Write(ctx context.Context, path string, entries []Entry) error {
+	f := file{Format: format, Version: version, Findings: append([]Entry{}, entries...)}
+	slices.SortFunc(f.Findings, func(a, b Entry) int {
 		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Function, b.Function),
 			cmp.Compare(a.Check, b.Check), slices.Compare(a.Locks, b.Locks), cmp.Compare(a.Source, b.Source))
 	})
@@ -140,14 +166,14 @@ func Write(path string, findings []report.Finding) error {
 	if err != nil {
 		return err
 	}
-	return wholefile.Write(map[string][]byte{path: append(content, '\n')})
+	return wholefile.Write(ctx, map[string][]byte{path: append(content, '\n')})
 }
 
-// Match returns, for each finding, whether the baseline accepts it. The
-// findings that changed least get their entries first, so that of several
-// alike it is the added one that is new.
-func (b Baseline) Match(findings []report.Finding) (accepted []bool) {
-	unused := make(map[kind][]entry)
+// Match returns, for each finding, whether the baseline accepts it, and the
+// entries that accept none. The findings that changed least get their entries
+// first, so that of several alike it is the added one that is new.
+func (b Baseline) Match(findings []report.Finding) (accepted []bool, unmet []Entry) {
+	unused := make(map[kind][]Entry)
 	for _, e := range b.entries {
 		unused[e.kind()] = append(unused[e.kind()], e)
 	}
@@ -156,14 +182,11 @@ func (b Baseline) Match(findings []report.Finding) (accepted []bool) {
 		for i, f := range findings {
 			want := newEntry(f)
 			entries := unused[want.kind()]
-			j := slices.IndexFunc(entries, func(e entry) bool { return alike(e, want) })
+			j := slices.IndexFunc(entries, func(e Entry) bool { return alike(e, want) })
 			if j >= 0 && !accepted[i] {
 				accepted[i], unused[want.kind()] = true, slices.Delete(entries, j, j+1)
 			}
 		}
 	}
-	return accepted
+	return accepted, slices.Concat(slices.Collect(maps.Values(unused))...)
 }
-
-// Len returns the number of entries.
-func (b Baseline) Len() int { return len(b.entries) }

@@ -63,7 +63,7 @@ func TestMatch(t *testing.T) {
 		"other function": {[]report.Finding{finding(func(f *report.Finding) { f.Function = "F" })}, []bool{false}},
 		"other package":  {[]report.Finding{finding(func(f *report.Finding) { f.Package = "p" })}, []bool{false}},
 	} {
-		if got := b.Match(test.findings); !slices.Equal(got, test.want) {
+		if got, _ := b.Match(test.findings); !slices.Equal(got, test.want) {
 			t.Errorf("%s: accepted %v, want %v", name, got, test.want)
 		}
 	}
@@ -71,7 +71,7 @@ func TestMatch(t *testing.T) {
 
 func TestReadsWhatWindowsSaved(t *testing.T) {
 	b, err := read(t, "\ufeff"+strings.ReplaceAll(storedText(t), "\n", "\r\n"))
-	if err != nil || !b.Match([]report.Finding{finding(func(*report.Finding) {})})[0] {
+	if accepted, _ := b.Match([]report.Finding{finding(func(*report.Finding) {})}); err != nil || !accepted[0] {
 		t.Errorf("got %+v, %v", b, err)
 	}
 }

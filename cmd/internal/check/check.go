@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer"
 	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
@@ -59,7 +60,7 @@ func setup(flags *flag.FlagSet) cli.Action {
 }
 
 func (o *options) run(ctx context.Context, env *cli.Env, patterns []string) error {
-	if err := o.validate(env); err != nil {
+	if err := o.validate(); err != nil {
 		return err
 	}
 	accepted, err := o.readBaseline(env)
@@ -72,7 +73,7 @@ func (o *options) run(ctx context.Context, env *cli.Env, patterns []string) erro
 	}
 	switch {
 	case o.writeBaseline != "":
-		return o.record(env, found)
+		return o.record(ctx, env, found)
 	case o.diff:
 		return printDiff(ctx, env, found)
 	case o.fix && found.fixable() > 0:
@@ -87,20 +88,20 @@ func (o *options) run(ctx context.Context, env *cli.Env, patterns []string) erro
 }
 
 // validate fails before the analysis, which may be long, on what would fail after.
-func (o *options) validate(env *cli.Env) error {
+func (o *options) validate() error {
 	switch {
 	case o.diff && o.format != formatText:
 		return cli.Usagef("-diff prints a diff, so it cannot go with -format=%s", o.format)
-	case o.writeBaseline == "":
-		return nil
-	case o.fix || o.diff || o.baseline != "" || o.format != formatText:
+	case o.writeBaseline != "" && (o.fix || o.diff || o.baseline != "" || o.format != formatText):
 		return cli.Usagef("-write-baseline cannot go with -baseline, -fix, -diff or -format")
 	}
-	return baseline.CheckReplaceable(env.Abs(o.writeBaseline))
+	return nil
 }
 
 func (o *options) readBaseline(env *cli.Env) (baseline.Baseline, error) {
-	if o.baseline == "" {
+	if o.writeBaseline != "" {
+		return baseline.ReadOld(env.Abs(o.writeBaseline))
+	} else if o.baseline == "" {
 		return baseline.Baseline{}, nil
 	}
 	accepted, err := baseline.Read(env.Abs(o.baseline))
@@ -110,19 +111,23 @@ func (o *options) readBaseline(env *cli.Env) (baseline.Baseline, error) {
 	return accepted, err
 }
 
-func (o *options) record(env *cli.Env, found *outcome) error {
-	if err := baseline.Write(env.Abs(o.writeBaseline), found.reported()); err != nil {
+func (o *options) record(ctx context.Context, env *cli.Env, found *outcome) error {
+	entries := baseline.Entries(reported(slices.Concat(found.findings, found.accepted)), o.config.Strict)
+	if err := baseline.Write(ctx, env.Abs(o.writeBaseline), slices.Concat(entries, found.unexamined)); err != nil {
 		return err
 	}
-	fmt.Fprintf(env.Stderr, "lockgraph: recorded %s in %s; pass it to -baseline\n",
-		report.Count(len(found.findings), "finding"), o.writeBaseline)
+	var kept string
+	if n := len(found.unexamined); n > 0 {
+		kept = fmt.Sprintf(", and kept %d that this run did not examine", n)
+	}
+	fmt.Fprintf(env.Stderr, "lockgraph: recorded %s in %s%s; pass it to -baseline\n", report.Count(len(entries), "finding"), o.writeBaseline, kept)
 	return nil
 }
 
 // print writes the findings to standard output. Remarks go to standard error,
 // and only beside text, since tools often read both streams as one.
 func (o *options) print(env *cli.Env, found *outcome) error {
-	if err := o.format.write(env, found.reported()); err != nil {
+	if err := o.format.write(env, reported(found.findings)); err != nil {
 		return err
 	}
 	if o.format == formatText {
@@ -135,7 +140,7 @@ func (o *options) remark(env *cli.Env, found *outcome) {
 	switch {
 	case o.baseline != "":
 		fmt.Fprintf(env.Stderr, "lockgraph: %s, and %d accepted by %s\n",
-			report.Count(len(found.findings), "new finding"), found.accepted, o.baseline)
+			report.Count(len(found.findings), "new finding"), len(found.accepted), o.baseline)
 	case len(found.findings) == 0:
 		fmt.Fprintf(env.Stderr, "lockgraph: no findings in %s\n", report.Count(found.packages, "package"))
 	}

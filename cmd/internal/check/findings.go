@@ -21,8 +21,10 @@ type outcome struct {
 	fset     *token.FileSet
 	findings []finding // faults first; without those that the baseline accepts
 	packages int
-	accepted int // findings that the baseline accepts
-	gone     int // entries of the baseline that match nothing
+
+	accepted   []finding        // by the baseline
+	gone       int              // entries of the baseline whose findings are no more
+	unexamined []baseline.Entry // those that this run could not have met
 }
 
 type finding struct {
@@ -30,16 +32,16 @@ type finding struct {
 	edits []analysis.TextEdit // if it is Fixable
 }
 
-func (o *outcome) reported() []report.Finding {
+func reported(found []finding) []report.Finding {
 	var findings []report.Finding
-	for _, f := range o.findings {
+	for _, f := range found {
 		findings = append(findings, f.Finding)
 	}
 	return findings
 }
 
 func (o *outcome) fixable() int {
-	return len(slices.DeleteFunc(o.reported(), func(f report.Finding) bool { return !f.Fixable }))
+	return len(slices.DeleteFunc(reported(o.findings), func(f report.Finding) bool { return !f.Fixable }))
 }
 
 func (o *outcome) status() error {
@@ -63,7 +65,7 @@ func (o *options) analyze(ctx context.Context, env *cli.Env, patterns []string, 
 	slices.SortStableFunc(found.findings, func(a, b finding) int {
 		return cmp.Or(cmp.Compare(rank(a.Check), rank(b.Check)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	found.subtract(accepted)
+	found.subtract(accepted, newScope(env, o.config, program, patterns))
 	return found, nil
 }
 
@@ -72,15 +74,19 @@ func rank(check analyzer.Check) int {
 	return slices.Index([]analyzer.Check{analyzer.Directive, analyzer.Unordered}, check)
 }
 
-func (o *outcome) subtract(b baseline.Baseline) {
-	var fresh []finding
-	for i, accepted := range b.Match(o.reported()) {
-		if !accepted {
-			fresh = append(fresh, o.findings[i])
+func (o *outcome) subtract(b baseline.Baseline, s *scope) {
+	all := o.findings
+	accepted, unmet := b.Match(reported(all))
+	o.findings = nil
+	for i, f := range all {
+		if accepted[i] {
+			o.accepted = append(o.accepted, f)
+		} else {
+			o.findings = append(o.findings, f)
 		}
 	}
-	o.accepted = len(o.findings) - len(fresh)
-	o.findings, o.gone = fresh, b.Len()-o.accepted
+	o.unexamined = slices.DeleteFunc(slices.Clone(unmet), s.covers)
+	o.gone = len(unmet) - len(o.unexamined)
 }
 
 // A converter puts the analyzer's findings in the terms of package report.

@@ -101,7 +101,7 @@ func applyFixes(ctx context.Context, env *cli.Env, found *outcome) error {
 	for _, c := range changes {
 		contents[c.path] = []byte(c.new)
 	}
-	if err := wholefile.Write(contents); err != nil {
+	if err := wholefile.Write(ctx, contents); err != nil {
 		return err
 	}
 	for _, c := range changes {

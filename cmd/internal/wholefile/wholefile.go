@@ -1,62 +1,127 @@
-// Package wholefile replaces files so that a failure leaves the old ones.
+// Package wholefile rewrites a set of files: all of them, or none.
+//
+// Like gofmt it writes into the files that are there, and does not rename new
+// ones over them. So a file keeps its owner, mode and hard links, a symbolic
+// link is followed even to a file that does not exist yet, and no draft ever
+// lies among the user's source.
 package wholefile
 
 import (
-	"crypto/rand"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"slices"
+	"syscall"
 )
 
-// Write gives each file its new content. It writes all of them beside their
-// places before it renames any, so a full disk or a missing permission changes
-// nothing. A file that exists keeps its mode, and a link stays a link.
-func Write(contents map[string][]byte) error {
-	drafts := make(map[string]string) // by the path that each replaces
-	defer func() {
-		for _, draft := range drafts {
-			_ = os.Remove(draft) // gone already, unless something failed
-		}
-	}()
-	for path, content := range contents {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
-		drafts[path] = filepath.Join(filepath.Dir(path), ".lockgraph-"+rand.Text())
-		if err := writeDraft(drafts[path], path, content); err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, cause(err))
-		}
+// Write gives each file its new content. After a failure, or a signal to end
+// the process, it puts the old contents back and returns an error. Against a
+// kill that cannot be caught, they are first copied to a temporary directory.
+func Write(ctx context.Context, contents map[string][]byte) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	return write(contents, ctx.Err)
+}
+
+func write(contents map[string][]byte, interrupted func() error) error {
+	backups, err := os.MkdirTemp("", "lockgraph-backup-")
+	if err != nil {
+		return err
 	}
-	for path, draft := range drafts {
-		if err := os.Rename(draft, path); err != nil {
-			return fmt.Errorf("cannot replace %s: %w", path, cause(err))
+	j := journal{backups: backups}
+	if err = j.writeAll(contents, interrupted); err != nil {
+		if failed := j.undo(); failed != nil {
+			return fmt.Errorf("%w\nNor could the old contents be put back: %w\nThey are in %s", err, failed, backups)
+		}
+		err = fmt.Errorf("%w; nothing was changed", err)
+	}
+	return errors.Join(err, os.RemoveAll(backups))
+}
+
+// A journal remembers what the files held that have been opened for writing.
+type journal struct {
+	backups   string
+	originals []original
+}
+
+type original struct {
+	path    string
+	existed bool
+	content []byte
+}
+
+func (j *journal) writeAll(contents map[string][]byte, interrupted func() error) error {
+	for _, path := range slices.Sorted(maps.Keys(contents)) {
+		if err := j.write(path, contents[path]); err != nil {
+			return err
+		}
+		if interrupted() != nil {
+			return errors.New("interrupted")
 		}
 	}
 	return nil
 }
 
-func writeDraft(draft, path string, content []byte) error {
-	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		return errors.New("not a regular file")
-	}
-	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func (j *journal) write(path string, content []byte) error {
+	old, err := j.backUp(path)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(content)
-	if err == nil && old != nil {
-		err = f.Chmod(old.Mode())
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, f.Sync(), f.Close())
+	j.originals = append(j.originals, old)
+	return overwrite(f, content)
 }
 
-// cause leaves out the name of the draft, which would only puzzle.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+func (j *journal) backUp(path string) (original, error) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return original{path: path}, nil
+	case err == nil && !info.Mode().IsRegular():
+		return original{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return original{}, err
+	}
+	backup := filepath.Join(j.backups, fmt.Sprintf("%d-%s", len(j.originals), filepath.Base(path)))
+	return original{path, true, content}, os.WriteFile(backup, content, 0o600)
+}
+
+// overwrite truncates last, so that on a full disk the old content still fits.
+func overwrite(f *os.File, content []byte) error {
+	_, err := f.Write(content)
+	if err == nil {
+		err = f.Truncate(int64(len(content)))
+	}
+	return errors.Join(err, f.Close())
+}
+
+func (j *journal) undo() (err error) {
+	for _, old := range slices.Backward(j.originals) {
+		err = errors.Join(err, old.restore())
 	}
 	return err
+}
+
+func (o original) restore() error {
+	if !o.existed {
+		target, err := filepath.EvalSymlinks(o.path)
+		if err != nil {
+			return err
+		}
+		return os.Remove(target)
+	}
+	f, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return overwrite(f, o.content)
 }
