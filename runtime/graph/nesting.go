@@ -20,7 +20,7 @@ type Nesting struct {
 // same name and class, or have neither and are taken at a common site. The
 // locks of a report stay apart.
 func (s Snapshot) Nestings(cycles []Report) []Nesting {
-	n := nester{locks: s.Index(), leader: map[LockID]LockID{}, apart: map[LockID]bool{}, place: map[[2]LockID]int{}}
+	n := nester{locks: s.Index(), alike: Partition[LockID]{}, apart: map[LockID]bool{}, place: map[[2]LockID]int{}}
 	for _, r := range cycles {
 		for _, e := range r.Edges {
 			n.apart[e.From], n.apart[e.To] = true, true
@@ -39,9 +39,8 @@ func (s Snapshot) Nestings(cycles []Report) []Nesting {
 }
 
 type nester struct {
-	locks LockIndex
-	// leader is a union-find forest of like locks; a root is absent from it.
-	leader   map[LockID]LockID
+	locks    LockIndex
+	alike    Partition[LockID]
 	apart    map[LockID]bool
 	place    map[[2]LockID]int
 	nestings []Nesting
@@ -64,8 +63,9 @@ func (n *nester) groupLocks(edges []Edge) {
 		}
 		if other, seen := first[like]; !seen {
 			first[like] = id
-		} else if a, b := n.find(id), n.find(other); a != b {
-			n.leader[max(a, b)] = min(a, b)
+		} else {
+			a, b := n.alike.Find(id), n.alike.Find(other)
+			n.alike.Union(min(a, b), max(a, b))
 		}
 	}
 	for _, e := range edges {
@@ -74,19 +74,10 @@ func (n *nester) groupLocks(edges []Edge) {
 	}
 }
 
-func (n *nester) find(id LockID) LockID {
-	leader, ok := n.leader[id]
-	if !ok {
-		return id
-	}
-	n.leader[id] = n.find(leader)
-	return n.leader[id]
-}
-
 // add files an edge under its nesting. Until Nestings corrects it, More counts
 // all of the snapshot's edges there.
 func (n *nester) add(e Edge, onCycle bool) {
-	e.From, e.To = n.find(e.From), n.find(e.To)
+	e.From, e.To = n.alike.Find(e.From), n.alike.Find(e.To)
 	i, seen := n.place[[2]LockID{e.From, e.To}]
 	if !seen {
 		i = len(n.nestings)

@@ -18,6 +18,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // A Hold is a lock of some class, and where a function takes it: any position
@@ -41,7 +43,7 @@ type Nesting[C comparable] struct {
 // function, or span a call that could not be resolved.
 func InOrder[C comparable](pass *analysis.Pass, nestings []Nesting[C], open []Hold[C]) map[token.Pos]analysis.SuggestedFix {
 	src := newSource(pass)
-	p := planner[C]{runs: src.runs(), leader: make(map[C]C), unsafe: make(map[C]bool)}
+	p := planner[C]{runs: src.runs(), groups: graph.Partition[C]{}, unsafe: make(map[C]bool)}
 	p.group(nestings)
 	p.rejectOpen(open)
 	p.rejectCycles(nestings)
@@ -64,18 +66,8 @@ func InOrder[C comparable](pass *analysis.Pass, nestings []Nesting[C], open []Ho
 // A planner sorts classes into groups, and finds those that are unsafe to fix.
 type planner[C comparable] struct {
 	runs   []*run
-	leader map[C]C    // union-find over classes; a leader has no entry
+	groups graph.Partition[C]
 	unsafe map[C]bool // by leader
-}
-
-func (p *planner[C]) find(class C) C {
-	for {
-		next, ok := p.leader[class]
-		if !ok {
-			return class
-		}
-		class = next
-	}
 }
 
 // runOf returns the run that makes n, or nil.
@@ -96,8 +88,8 @@ func (p *planner[C]) interchangeable(n Nesting[C]) bool {
 
 func (p *planner[C]) group(nestings []Nesting[C]) {
 	for _, n := range nestings {
-		if a, b := p.find(n.Outer.Class), p.find(n.Inner.Class); a != b && p.interchangeable(n) {
-			p.leader[b] = a
+		if p.interchangeable(n) {
+			p.groups.Union(n.Outer.Class, n.Inner.Class)
 		}
 	}
 }
@@ -106,7 +98,7 @@ func (p *planner[C]) group(nestings []Nesting[C]) {
 // another of the group. Under a run that holds them all, it could not.
 func (p *planner[C]) rejectOpen(open []Hold[C]) {
 	for _, hold := range open {
-		group := p.find(hold.Class)
+		group := p.groups.Find(hold.Class)
 		holdsAll := func(r *run) bool { return r.index(hold.Pos) >= 0 && r.classes() == p.size(group) }
 		if !slices.ContainsFunc(p.runs, holdsAll) {
 			p.unsafe[group] = true
@@ -117,8 +109,8 @@ func (p *planner[C]) rejectOpen(open []Hold[C]) {
 // size returns the number of classes in a group.
 func (p *planner[C]) size(group C) int {
 	size := 1
-	for class := range p.leader {
-		if p.find(class) == group {
+	for class := range p.groups {
+		if p.groups.Find(class) == group {
 			size++
 		}
 	}
@@ -131,8 +123,8 @@ func (p *planner[C]) rejectCycles(nestings []Nesting[C]) {
 	next := make(map[C][]C)
 	for _, n := range nestings {
 		if !p.interchangeable(n) {
-			from := p.find(n.Outer.Class)
-			next[from] = append(next[from], p.find(n.Inner.Class))
+			from := p.groups.Find(n.Outer.Class)
+			next[from] = append(next[from], p.groups.Find(n.Inner.Class))
 		}
 	}
 	for group := range next {
@@ -154,7 +146,7 @@ func reaches[C comparable](next map[C][]C, from, goal C, seen map[C]bool) bool {
 func (p *planner[C]) safeGroups(nestings []Nesting[C]) map[C][]Nesting[C] {
 	groups := make(map[C][]Nesting[C])
 	for _, n := range nestings {
-		if group := p.find(n.Outer.Class); !p.unsafe[group] && p.runOf(n) != nil {
+		if group := p.groups.Find(n.Outer.Class); !p.unsafe[group] && p.runOf(n) != nil {
 			groups[group] = append(groups[group], n)
 		}
 	}

@@ -47,8 +47,8 @@ type key struct {
 type nodes struct {
 	ids   map[key]graph.LockID
 	locks []graph.Lock
-	// leader is a union-find forest of sites that take the same lock.
-	leader map[site]site
+	// sameLock unites the sites that take the same lock.
+	sameLock graph.Partition[site]
 }
 
 func (n *nodes) get(id graph.LockID) graph.Lock { return n.locks[id-1] }
@@ -87,7 +87,7 @@ func (n *nodes) byName(x *instance) graph.LockID {
 	case x.Class != "":
 		k.declared.pkg, k.declared.class = x.Package, x.Class
 	case len(x.sites) > 0:
-		k.site = n.find(x.sites[0])
+		k.site = n.sameLock.Find(x.sites[0])
 	default:
 		k.alone = x
 	}
@@ -111,21 +111,12 @@ func (n *nodes) unite(x *instance) {
 		return
 	}
 	for _, s := range x.sites {
-		a, b := n.find(x.sites[0]), n.find(s)
-		if order := cmp.Or(strings.Compare(a.file, b.file), cmp.Compare(a.line, b.line)); order < 0 {
-			n.leader[b] = a
-		} else if order > 0 {
-			n.leader[a] = b
+		a, b := n.sameLock.Find(x.sites[0]), n.sameLock.Find(s)
+		if cmp.Or(strings.Compare(a.file, b.file), cmp.Compare(a.line, b.line)) > 0 {
+			a, b = b, a
 		}
+		n.sameLock.Union(a, b)
 	}
-}
-
-func (n *nodes) find(s site) site {
-	if leader, ok := n.leader[s]; ok {
-		n.leader[s] = n.find(leader)
-		return n.leader[s]
-	}
-	return s
 }
 
 // portable returns a frame's site in a form that does not depend on where the

@@ -49,7 +49,7 @@ type seenCycle struct {
 // Join returns the order graph between classes, with every cycle, and each
 // run's deadlocks, in its Reports. The source may be nil.
 func Join(source *Source, runs []Run) graph.Snapshot {
-	j := joiner{source: source, nodes: nodes{ids: map[key]graph.LockID{}, leader: map[site]site{}}}
+	j := joiner{source: source, nodes: nodes{ids: map[key]graph.LockID{}, sameLock: graph.Partition[site]{}}}
 	if source == nil {
 		j.source = new(Source)
 	}
