@@ -49,7 +49,7 @@ func TestJoinWithSource(t *testing.T) {
 	}
 	expect(t, shop, join("sell.json", "foreign.json"), 0, "1 of 2 possible edges exercised (50%)", "are left out: 1", "!unknown")
 	expect(t, shop, join("audit.json"), 1, "0 of 2", "unknown to the analyzer:\n    stock.Shelf.mu -> till.Till.mu", "likely")
-	expect(t, shop, join("sell.json", "audit.json"), 1, "no single process", "cycles: 1", "!likely")
+	expect(t, shop, join("sell.json", "audit.json"), 1, "no single process", "cycles: 1", "likely")
 }
 
 // TestJoinOfRealShards runs each of the shop's tests in a process of its own.

@@ -58,6 +58,7 @@ func (f finder) inOneRun(c seenCycle) {
 }
 
 // acrossRuns reports the cycles that close only once instances are joined.
+// They are only likely: the instances of two classes may keep an order.
 func (f finder) acrossRuns(node view) {
 	var edges []graph.Edge
 	runs := map[variant]string{}
@@ -80,7 +81,7 @@ func (f finder) acrossRuns(node view) {
 			for _, e := range cycle {
 				notes = append(notes, fmt.Sprintf("%s -> %s ran in %s", f.nodes.get(e.From), f.nodes.get(e.To), runs[variantOf(e)]))
 			}
-			f.report(graph.Report{Kind: graph.Cycle, Edges: cycle, Notes: notes})
+			f.report(graph.Report{Kind: graph.Cycle, Edges: cycle, Likely: true, Notes: notes})
 		}
 	}
 }
