@@ -3,6 +3,7 @@ package lockhttp_test
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/demotest"
+	"github.com/lockgraph/lockgraph/runtime/lockhttp"
 )
 
 var screenshots = flag.String("screenshots", "", "write the manual's pictures of the page to this `directory`")
@@ -38,7 +40,7 @@ const illegible = `(() => {
 func TestDemoInChromium(t *testing.T) {
 	b := newBrowser(t)
 	server := demotest.NewServer(t, "-name=<script>")
-	b.open(server.Page + "?refresh=1")
+	b.open(server.Page + "&refresh=1")
 	b.expect(texts("h1"), "quiet")
 
 	server.Deadlock(t)
@@ -65,7 +67,7 @@ func TestEveryVerdictIsLegible(t *testing.T) {
 	_, noGraphviz := exec.LookPath("dot")
 	for _, s := range []graph.Snapshot{crowd(ringOf("fire", "water"), 100, 100), stalled(), predicted("fire", "water")} {
 		server := httptest.NewServer(serving(s))
-		b.open(server.URL + "/")
+		b.open(server.URL + "/?key=" + lockhttp.Key())
 		for scheme, paper := range map[string]string{"light": "rgb(246, 248, 250)", "dark": "rgb(13, 17, 23)"} {
 			b.prefer(scheme)
 			b.expect("getComputedStyle(document.body).backgroundColor", paper)
@@ -80,10 +82,25 @@ func TestEveryVerdictIsLegible(t *testing.T) {
 
 func TestRefreshKeepsTheLastPageWhenTheProgramDies(t *testing.T) {
 	b, server := newBrowser(t), httptest.NewServer(serving(ringOf("fire", "water")))
-	b.open(server.URL + "/?refresh=1")
+	b.open(server.URL + "/?refresh=1&key=" + lockhttp.Key())
 	server.Close()
 	b.until(`document.getElementById("stale").textContent.includes("not current")`)
 	b.expect(texts("article.bad .ring .lock .name"), "fire water")
+}
+
+func TestBrowserRemembersTheKeyAndTellsNobody(t *testing.T) {
+	b, mux := newBrowser(t), http.NewServeMux()
+	mux.Handle("/debug/locks", serving(ringOf("fire", "water")))
+	mux.HandleFunc("/shop", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "referrer %q, %d cookies", r.Referer(), len(r.Cookies()))
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	b.open(server.URL + "/debug/locks?key=" + lockhttp.Key())
+	b.until(`fetch("/shop").then(r => r.text()).then(text => window.told = text) && !!window.told`)
+	b.expect("told", `referrer "", 0 cookies`)
+	b.open(server.URL + "/debug/locks")
+	b.expect(texts("h1"), "deadlocked")
 }
 
 func TestScreenshots(t *testing.T) {
@@ -92,7 +109,7 @@ func TestScreenshots(t *testing.T) {
 	}
 	b, server := newBrowser(t), demotest.NewServer(t)
 	server.Deadlock(t)
-	b.open(server.Page + "?refresh=1")
+	b.open(server.Page + "&refresh=1")
 	b.until(`document.querySelector(".ring .crowd")?.textContent == "+10,000" && !!document.querySelector(".report")`)
 	for scheme, file := range map[string]string{"light": "endpoint.png", "dark": "endpoint-dark.png"} {
 		b.prefer(scheme)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 
 	"github.com/lockgraph/lockgraph/runtime/lockhttp"
 )
@@ -19,10 +20,19 @@ func ExampleHandler() {
 	// Output: 403
 }
 
+func ExampleKey() {
+	w := httptest.NewRecorder()
+	r := httptest.NewRequest(http.MethodGet, "http://localhost:6060/debug/locks?key="+url.QueryEscape(lockhttp.Key()), nil)
+	r.RemoteAddr = "127.0.0.1:50000"
+	lockhttp.Handler().ServeHTTP(w, r)
+	fmt.Println(w.Code)
+	// Output: 200
+}
+
 func ExampleAllow() {
-	// Also let in whoever has shown a client certificate that the server verified.
+	// Let in only whoever has shown a client certificate that the server verified.
 	handler := lockhttp.Handler(lockhttp.Allow(func(r *http.Request) bool {
-		return lockhttp.Loopback(r) || r.TLS != nil && len(r.TLS.VerifiedChains) > 0
+		return r.TLS != nil && len(r.TLS.VerifiedChains) > 0
 	}))
 
 	w := httptest.NewRecorder()

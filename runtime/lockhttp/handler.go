@@ -36,13 +36,14 @@ type Option func(*handler)
 // with the format that ?format= names: text, json, dot, or svg, which needs
 // Graphviz on the server. With ?refresh=SECONDS the page keeps itself current.
 //
-// Stacks are sensitive, so it serves only the requests that [Loopback] accepts
-// unless [Allow] says otherwise; others get status 403. Beyond 4 requests at
+// Stacks are sensitive, so unless [Allow] says otherwise it serves only the
+// requests that [Loopback] accepts and that show the [Key], which a browser
+// then remembers. Others get status 403, and one that lacks only the key writes
+// the full link to standard error, at most once a minute. Beyond 4 requests at
 // once, or 10 a second after a burst of 30, it answers 429.
 func Handler(options ...Option) http.Handler {
 	h := &handler{
-		allow:    Loopback,
-		refusal:  loopbackOnly,
+		guard:    newKeyGuard(),
 		snapshot: live.Snapshot,
 		rate:     limit.NewTokenBucket(burst, perSecond, time.Second),
 		workers:  limit.NewSemaphore(concurrently, limit.Name(live.OwnPool), limit.MaxWaiting(0)),
@@ -54,8 +55,7 @@ func Handler(options ...Option) http.Handler {
 }
 
 type handler struct {
-	allow    func(*http.Request) bool
-	refusal  string
+	guard    guard
 	snapshot func() graph.Snapshot
 	rate     *limit.TokenBucket
 	workers  *limit.Semaphore
@@ -68,9 +68,11 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Content-Security-Policy", contentPolicy)
 	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
-	switch q, err := parseQuery(r); {
-	case !h.allow(r):
-		fail(w, http.StatusForbidden, h.refusal)
+	w.Header().Set("Referrer-Policy", "no-referrer") // the address may hold the key
+	refused := h.guard.admit(w, r)
+	switch q, err := parseQuery(r, h.guard); {
+	case refused != nil:
+		fail(w, http.StatusForbidden, refused.Error())
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		fail(w, http.StatusMethodNotAllowed, "only GET and HEAD are served")

@@ -18,10 +18,11 @@ func serving(s graph.Snapshot, options ...lockhttp.Option) http.Handler {
 	return lockhttp.Handler(append(options, lockhttp.From(func() graph.Snapshot { return s }))...)
 }
 
-// request returns a direct loopback request.
+// request returns a direct loopback request from a browser that has shown the key.
 func request(target string) *http.Request {
 	r := httptest.NewRequest(http.MethodGet, target, nil)
 	r.Host, r.RemoteAddr = "localhost:6060", "127.0.0.1:50000"
+	r.AddCookie(lockhttp.PassFor(r, lockhttp.Key()))
 	return r
 }
 
@@ -79,7 +80,7 @@ func TestDefaultAccess(t *testing.T) {
 		"real IP":          {header("X-Real-IP", "192.0.2.1"), false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := ask(serving(ringOf("fire", "water")), "/?format=text", c.edit)
+			w := ask(serving(ringOf("fire", "water")), "/?format=text&key="+lockhttp.Key(), c.edit)
 			if c.allowed {
 				expect(t, w, http.StatusOK, "kiln.go")
 			} else if expect(t, w, http.StatusForbidden, "lockhttp.Allow"); strings.Contains(w.Body.String(), "kiln.go") {
@@ -137,7 +138,7 @@ func TestWithoutGraphviz(t *testing.T) {
 	h := http.StripPrefix("/it's", serving(ringOf("fire", "water")))
 	expect(t, ask(h, "/it's/locks?format=svg"), http.StatusNotImplemented, "Graphviz")
 	expect(t, ask(h, "/it's/locks?refresh=5"), http.StatusOK, `<svg class="ring"`, "While holding",
-		"lockgraph graph -format=svg &#39;http://localhost:6060/it%27s/locks&#39;")
+		"lockgraph graph -format=svg &#39;http://localhost:6060/it%27s/locks?key="+lockhttp.Key()+"&#39;")
 }
 
 func TestRateIsBounded(t *testing.T) {

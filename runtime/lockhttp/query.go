@@ -22,11 +22,13 @@ type query struct {
 	// address is the endpoint as the client sees it, without our parameters.
 	// Others stay, since the user's access check may depend on them.
 	address url.URL
+	signed  url.URL // the same for another client
 }
 
-func parseQuery(r *http.Request) (query, error) {
+func parseQuery(r *http.Request, g guard) (query, error) {
 	values := r.URL.Query()
 	q := query{graph: values.Get("graph"), address: address(r)}
+	q.signed = g.sign(q.address)
 	var known bool
 	if q.format, known = formats[cmp.Or(values.Get("format"), "html")]; !known {
 		return q, fmt.Errorf("unknown format %q; want html, text, json, dot or svg", values.Get("format"))
@@ -74,5 +76,5 @@ func (q query) link(parameters string) string {
 
 // drawCommand returns the shell command that draws this program's graphs.
 func (q query) drawCommand() string {
-	return "lockgraph graph -format=svg '" + strings.ReplaceAll(q.address.String(), "'", "%27") + "' > locks.svg"
+	return "lockgraph graph -format=svg '" + strings.ReplaceAll(q.signed.String(), "'", "%27") + "' > locks.svg"
 }

@@ -4,7 +4,7 @@
 //	go run ./testdata/server
 //	curl -X POST localhost:6060/deadlock
 //
-// Then open http://localhost:6060/debug/locks. A POST to /stall gives a stall,
+// Then open the link that it prints. A POST to /stall gives a stall,
 // after 30 seconds or the time in LOCKGRAPH=stall=2s.
 package main
 
@@ -14,6 +14,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -42,6 +43,6 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("http://%s/debug/locks\n", listener.Addr())
+	fmt.Printf("http://%s/debug/locks?key=%s\n", listener.Addr(), url.QueryEscape(lockhttp.Key()))
 	log.Fatal((&http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}).Serve(listener))
 }

@@ -44,7 +44,7 @@ func Start(t *testing.T, cmd *exec.Cmd) {
 type Server struct {
 	// Addr is its host and port, on loopback.
 	Addr string
-	// Page is the URL of its debug endpoint.
+	// Page is the URL of its debug endpoint, with the key.
 	Page string
 }
 

@@ -1,0 +1,89 @@
+package lockhttp
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/settings"
+	"github.com/lockgraph/lockgraph/runtime/limit"
+)
+
+var randomKey = sync.OnceValue(rand.Text)
+
+// Key returns the secret that a [Handler] wants as ?key=, unless it was given
+// [Allow]. It is random for each process, unless LOCKGRAPH=key=SECRET sets it.
+func Key() string { return cmp.Or(settings.FromEnv().Key, randomKey()) }
+
+const noKey refusal = `this needs ?key=KEY: the full link is on the program's standard error, and LOCKGRAPH=key=SECRET sets the key.
+Stacks are sensitive, and a proxy on this machine cannot be told from a local request. lockhttp.Allow replaces the check.`
+
+// A keyGuard is the default access check: [Loopback], and the key.
+type keyGuard struct {
+	key   string
+	log   io.Writer
+	links *limit.TokenBucket // how often the link is written
+}
+
+func newKeyGuard() *keyGuard {
+	return &keyGuard{key: Key(), log: os.Stderr, links: limit.NewTokenBucket(1, 1, time.Minute)}
+}
+
+func (g *keyGuard) admit(w http.ResponseWriter, r *http.Request) error {
+	if !Loopback(r) {
+		return loopbackOnly
+	}
+	pass := passFor(r, g.key)
+	if same(passFor(r, r.URL.Query().Get("key")), pass) {
+		http.SetCookie(w, pass)
+		return nil
+	}
+	for _, shown := range r.CookiesNamed(pass.Name) {
+		if same(shown, pass) {
+			return nil
+		}
+	}
+	g.writeLink(r)
+	return noKey
+}
+
+// passFor returns the cookie by which a browser remembers a key. Browsers share
+// cookies among a host's ports, so its name has the port. It has no path: the
+// browser's default is right behind a proxy that changes the prefix, too.
+func passFor(r *http.Request, key string) *http.Cookie {
+	digest := sha256.Sum256([]byte(key))
+	return &http.Cookie{
+		Name: "lockgraph" + (&url.URL{Host: r.Host}).Port(), Value: hex.EncodeToString(digest[:]),
+		HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode,
+	}
+}
+
+// same compares digests, so its time does not tell even the key's length.
+func same(a, b *http.Cookie) bool {
+	return subtle.ConstantTimeCompare([]byte(a.Value), []byte(b.Value)) == 1
+}
+
+// writeLink trusts the request's host, which Loopback has accepted. Of the rest,
+// which a stranger may have chosen, it keeps only the path, escaped and cut short.
+func (g *keyGuard) writeLink(r *http.Request) {
+	if link := address(r); g.links.Allow() {
+		link.RawQuery = ""
+		fmt.Fprintf(g.log, "lockhttp: refused a request without the key; the link is %.300s?key=%s\n", &link, url.QueryEscape(g.key))
+	}
+}
+
+func (g *keyGuard) sign(link url.URL) url.URL {
+	values := link.Query()
+	values.Set("key", g.key)
+	link.RawQuery = values.Encode()
+	return link
+}
