@@ -12,7 +12,8 @@ import (
 // A writer waits for every holder. A reader waits for the writer inside, or
 // else for one that is queued. A pool's waiter is stuck only if every permit
 // has a known holder and all of them are stuck. A lock that is handed off, or
-// whose holder is unknown, stops nobody for certain.
+// whose holder is unknown, stops nobody for certain. One that may have been handed
+// off makes a ring only likely, and a ring of that lock alone no deadlock at all.
 //
 // The search trusts the snapshot. One taken from a running program can show a
 // cycle that never existed at one instant, so confirm it with a second.
@@ -96,7 +97,7 @@ func (w *waitFor) deadlock(knot, claimed []int) Report {
 	}
 	slices.Sort(r.Stuck)
 	r.Bystanders = Count(stopped) - len(r.Waiters) - Count(r.Holders)
-	r.Likely = inferred(r.Waiters)
+	r.Likely = inferred(r.Waiters) || w.restsOnHandoff(ring, knot)
 	r.describe(w.locks.Get)
 	return r
 }
@@ -116,10 +117,21 @@ func (w *waitFor) ring(knot []int) []int {
 	return ring
 }
 
+// restsOnHandoff reports whether a ring through a pool needs a holder outside it
+// to stay stuck, who may be freed by a hand-off.
+func (w *waitFor) restsOnHandoff(ring, knot []int) bool {
+	unsure := func(g Goroutine) bool {
+		return slices.ContainsFunc(g.Holds, func(h Hold) bool { return h.MaybeHandedOff })
+	}
+	return slices.ContainsFunc(ring, func(n int) bool { return w.need(n) > 1 }) && slices.ContainsFunc(w.entries(knot), unsure)
+}
+
 // guessed reports whether anything about a waiter is only likely.
 func (g Goroutine) guessed() bool {
-	return g.Wait.Likely || slices.ContainsFunc(g.Holds, func(h Hold) bool { return h.Likely })
+	return g.Wait.Likely || slices.ContainsFunc(g.Holds, func(h Hold) bool { return h.guessed() })
 }
+
+func (h Hold) guessed() bool { return h.Likely || h.MaybeHandedOff }
 
 // otherHolders returns the goroutines outside a ring that could each have broken it.
 func (w *waitFor) otherHolders(ring, claimed []int) []int {
@@ -148,7 +160,7 @@ func (w *waitFor) otherHolders(ring, claimed []int) []int {
 // inferred reports whether any link of a ring is only likely.
 func inferred(ring []Goroutine) bool {
 	for i, g := range ring {
-		if h, _ := ring[(i+1)%len(ring)].Holding(g.Wait.Lock); h.Likely || g.Wait.Likely {
+		if h, _ := ring[(i+1)%len(ring)].Holding(g.Wait.Lock); h.guessed() || g.Wait.Likely {
 			return true
 		}
 	}

@@ -43,7 +43,8 @@ type Report struct {
 	// Writers lists, for a cycle or reread, the write locks that make its read
 	// locks block.
 	Writers []Hold `json:"writers,omitempty"`
-	// Likely says that the report rests on an inferred hold or wait.
+	// Likely says that the report rests on an inferred hold or wait, or on a
+	// hold that may have been handed off.
 	Likely bool `json:"likely,omitempty"`
 	// Withdrawn says that the wait ended after it was reported.
 	Withdrawn bool `json:"withdrawn,omitempty"`

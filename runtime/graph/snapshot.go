@@ -184,6 +184,9 @@ type Hold struct {
 	Stack Stack `json:"stack,omitempty"`
 	// Likely says that the hold was inferred, and may be of another instance.
 	Likely bool `json:"likely,omitempty"`
+	// MaybeHandedOff says that another goroutine may be going to release it: the
+	// call that took it has returned, or has started one.
+	MaybeHandedOff bool `json:"maybe_handed_off,omitempty"`
 }
 
 // A Wait is a goroutine's wait for a lock.

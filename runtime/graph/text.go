@@ -148,6 +148,9 @@ func (t *text) holds(g Goroutine, r Report) {
 	}
 	for _, h := range holds {
 		t.step(likely(h.Likely)+t.held(h), h.Stack)
+		if h.MaybeHandedOff {
+			t.line(2, "may have left %s for another goroutine to release: the call that took it has returned, or has started one", t.locks.Get(h.Lock))
+		}
 	}
 	if rest := all - len(holds); rest > 0 {
 		t.line(2, "holds %s", plural(rest, "more lock"))

@@ -113,12 +113,27 @@ func (w *waitFor) need(node int) int {
 	switch {
 	case !ok:
 		return 1
-	case q.lock.HandedOff, q.lock.Kind == Pool && w.permits(node) < q.lock.Capacity:
+	case q.lock.HandedOff, w.awaitsTurn(node), q.lock.Kind == Pool && w.permits(node) < q.lock.Capacity:
 		return all + 1
 	case q.lock.Kind == Pool, q.lock.Kind == Signal:
 		return max(all, 1)
 	}
 	return 1
+}
+
+// awaitsTurn reports whether those who hold a queue's lock only want it again,
+// and may have handed it off. That is what correct code with a hand-off looks
+// like each time, so it is no more than a stall.
+func (w *waitFor) awaitsTurn(node int) bool {
+	q, _ := w.queueAt(node)
+	again := false
+	for i, h := range q.holds {
+		if wait := w.goroutines[w.next[node][i]].Wait; wait != nil && (!h.MaybeHandedOff || wait.Lock != h.Lock) {
+			return false
+		}
+		again = again || h.MaybeHandedOff
+	}
+	return again
 }
 
 // permits counts those of a pool's permits whose holder is known.

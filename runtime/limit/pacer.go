@@ -19,11 +19,18 @@ type Limiter interface {
 
 // A meter is the arithmetic of a rate limit. It is safe for concurrent use.
 type meter interface {
+	// now reads the clock.
+	now() time.Time
 	// take counts one event at now, if the limit permits.
 	take(now time.Time) bool
 	// next returns when take, having just refused, will admit again.
 	next() time.Time
 }
+
+// isFake reports whether a reading of the clock is from a synctest bubble. Each
+// bubble starts in the year 2000, so for a limiter from outside, or from an earlier
+// bubble, the clock has gone back, and it would wait for years.
+func isFake(now time.Time) bool { return now == now.Round(0) } //nolint:staticcheck // Equal ignores the monotonic reading
 
 // A pacer lets callers queue for a meter.
 //
@@ -40,7 +47,7 @@ func (p *pacer) wait(ctx context.Context, m meter) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !p.queued.Load() && m.take(time.Now()) {
+	if !p.queued.Load() && m.take(m.now()) {
 		return nil
 	}
 	w := p.join()
@@ -55,7 +62,7 @@ func (p *pacer) wait(ctx context.Context, m meter) error {
 
 func waitAsFirst(ctx context.Context, m meter) error {
 	for ctx.Err() == nil {
-		if m.take(time.Now()) {
+		if m.take(m.now()) {
 			return nil
 		}
 		select {

@@ -235,3 +235,22 @@ func TestAllowAtDoesNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestLimiterFromOutsideABubbleKeepsItsTime(t *testing.T) {
+	for _, l := range []limit.Limiter{limit.NewTokenBucket(1, 1, time.Second), limit.NewFixedWindow(1, time.Second)} {
+		for range 2 {
+			synctest.Test(t, func(t *testing.T) {
+				began := time.Now()
+				for range 3 {
+					if err := l.Wait(t.Context()); err != nil {
+						t.Fatal(err)
+					}
+				}
+				if d := time.Since(began); d < 2*time.Second || d > 3*time.Second {
+					t.Errorf("three waits for a %T took %v", l, d)
+				}
+			})
+			l.Allow()
+		}
+	}
+}

@@ -56,8 +56,7 @@ func NewTokenBucket(capacity, tokens int, per time.Duration, options ...BucketOp
 // Allow takes a token and reports whether there was one.
 // It does not overtake callers of [TokenBucket.Wait].
 func (b *TokenBucket) Allow() bool {
-	b.start(b.created)
-	return b.AllowAt(time.Now())
+	return b.AllowAt(b.now())
 }
 
 // AllowAt is [TokenBucket.Allow] at a time that the caller supplies.
@@ -69,8 +68,28 @@ func (b *TokenBucket) AllowAt(now time.Time) bool {
 // Wait blocks until it has taken a token. Callers are served in the order they came.
 // If ctx ends first, Wait returns its error, and the token goes to the next in line.
 func (b *TokenBucket) Wait(ctx context.Context) error {
-	b.start(b.created)
 	return b.pacer.wait(ctx, b)
+}
+
+func (b *TokenBucket) now() time.Time {
+	b.start(b.created)
+	now := time.Now()
+	if isFake(now) {
+		b.rewind(now)
+	}
+	return now
+}
+
+// rewind goes on from a time that lies before the bucket's history, with the
+// tokens that it had.
+func (b *TokenBucket) rewind(now time.Time) {
+	e := b.epoch.Load()
+	full, taken := e.unpack(e.state.Load())
+	// What has been taken beyond the capacity was earned first, so that time has been.
+	latest := e.origin.Add(full).Add(b.rate.Due(max(taken, 1) - 1))
+	if now.Before(latest) && time.Now().Before(latest) {
+		b.epoch.CompareAndSwap(e, newEpoch(now, min(taken, b.rate.Capacity())))
+	}
 }
 
 // start starts the bucket's clock, unless it runs already. The constructor

@@ -153,9 +153,9 @@ func TestBareAcquireHasNoKnownHolder(t *testing.T) {
 func TestDeadlockInABubble(t *testing.T) {
 	watch(t)
 	synctest.Test(t, func(t *testing.T) {
-		s := limit.NewSemaphore(1)
-		if err := s.Do(t.Context(), func() error { return s.Do(t.Context(), mustNotRun(t)) }); !errors.Is(err, limit.ErrDeadlock) {
-			t.Errorf("Do = %v, want ErrDeadlock", err)
+		s, began := limit.NewSemaphore(1), time.Now()
+		if err := s.Do(t.Context(), func() error { return s.Do(t.Context(), mustNotRun(t)) }); !errors.Is(err, limit.ErrDeadlock) || time.Since(began) != 0 {
+			t.Errorf("Do = %v after %v, want ErrDeadlock at once", err, time.Since(began))
 		}
 	})
 }

@@ -34,7 +34,7 @@ func NewFixedWindow(limit int, window time.Duration) *FixedWindow {
 // Allow counts one event and reports whether the current window had room for it.
 // It does not overtake callers of [FixedWindow.Wait].
 func (w *FixedWindow) Allow() bool {
-	return w.AllowAt(time.Now())
+	return w.AllowAt(w.now())
 }
 
 // AllowAt is [FixedWindow.Allow] at a time that the caller supplies.
@@ -47,6 +47,18 @@ func (w *FixedWindow) AllowAt(now time.Time) bool {
 // If ctx ends first, Wait returns its error and counts nothing.
 func (w *FixedWindow) Wait(ctx context.Context) error {
 	return w.pacer.wait(ctx, w)
+}
+
+func (w *FixedWindow) now() time.Time {
+	now := time.Now()
+	if isFake(now) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.end.Sub(now) > w.length {
+			w.used = 0
+		}
+	}
+	return now
 }
 
 func (w *FixedWindow) take(now time.Time) bool {

@@ -76,8 +76,8 @@ func StallAfter(d time.Duration) Option {
 	return setting(func(s *track.Settings) *time.Duration { return &s.Stall }, d)
 }
 
-// Grace sets how long a cycle of waits must last to be a deadlock, rather than
-// a hand-off under way. It panics unless d is positive. The default is 250 ms;
+// Grace sets how long a cycle of waits must last before it is
+// judged. It panics unless d is positive. The default is 250 ms;
 // in LOCKGRAPH it is grace=250ms.
 func Grace(d time.Duration) Option {
 	if d <= 0 {
@@ -86,14 +86,14 @@ func Grace(d time.Duration) Option {
 	return setting(func(s *track.Settings) *time.Duration { return &s.Grace }, d)
 }
 
-// PanicOnReport makes any report but a stall end the process with a panic that
-// cannot be recovered, once the report is delivered. In LOCKGRAPH it is panic=1.
+// PanicOnReport makes any report but a stall, or a deadlock that is only likely,
+// end the process with a panic that cannot be recovered, once the report is delivered. In LOCKGRAPH it is panic=1.
 func PanicOnReport(on bool) Option {
 	return setting(func(s *track.Settings) *bool { return &s.Panic }, on)
 }
 
-// ExitOnReport makes any report but a stall end the process with that status,
-// once the report is delivered. Zero turns it off, and a status outside 0 to 125
+// ExitOnReport makes the same reports as [PanicOnReport] end the process with that
+// status. Zero turns it off, and a status outside 0 to 125
 // panics. In LOCKGRAPH it is exit=3.
 func ExitOnReport(status int) Option {
 	if status < 0 || status > settings.MaxExit {

@@ -40,7 +40,7 @@ func (m *Mutex) TryLock() bool { return m.core.try(track.Exclusive) }
 
 // LockContext locks m, queuing as Lock does, unless it first has to give up. It
 // returns ctx.Err() if ctx is done, even if m is free, and a [*DeadlockError] if
-// the wait is part of a deadlock. After an error it has changed nothing.
+// the wait is part of a deadlock that no hand-off explains. After an error it has changed nothing.
 func (m *Mutex) LockContext(ctx context.Context) error {
 	return m.core.takeContext(ctx, track.Exclusive)
 }
@@ -53,8 +53,9 @@ func (m *Mutex) SetName(name string) { m.core.setName(name) }
 // The goroutine that took m then says nothing of who will release it, so m is
 // never part of a deadlock or a cycle, although a wait for it can be a stall.
 //
-// The first hand-off that is seen has the same effect. Until then, one that
-// outlasts the grace period looks like a deadlock, and is reported as one.
+// The first hand-off that is seen has the same effect. Before that, it is needed
+// only where the call that took m passes it on through a channel or a timer, and
+// then waits without having returned: that looks just like a deadlock.
 func (m *Mutex) AllowHandoff() { m.core.tracked.AllowHandoff() }
 
 // AssertHeld panics unless the calling goroutine holds m. If m is handed off,

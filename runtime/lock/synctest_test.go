@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 	"github.com/lockgraph/lockgraph/runtime/lock"
 )
 
@@ -101,5 +102,52 @@ func TestCycleInBubble(t *testing.T) {
 	})
 	if r := in.next(graph.Cycle); time.Since(r.Time) > patience {
 		t.Errorf("the report is dated %v", r.Time)
+	}
+}
+
+// Whoever took the lock, it is released from outside.
+func TestWaitDoesNotMoveTheBubblesClock(t *testing.T) {
+	for name, take := range map[string]func(*lock.Mutex){
+		"the bubble's own runner": (*lock.Mutex).Lock,
+		"a goroutine that exited": func(m *lock.Mutex) { <-start(m.Lock) },
+	} {
+		m := new(lock.Mutex)
+		take(m)
+		go func() {
+			awaitQueue(t, m, 1)
+			time.Sleep(10 * grace)
+			m.Unlock()
+		}()
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			if nest(m); time.Since(began) != 0 {
+				t.Errorf("taken by %s: %v passed", name, time.Since(began))
+			}
+		})
+	}
+}
+
+func TestHandoffInBubbleTakesFakeTime(t *testing.T) {
+	watch(t)
+	synctest.Test(t, func(t *testing.T) {
+		var m lock.Mutex
+		began := time.Now()
+		m.Lock()
+		go func() { time.Sleep(time.Hour); m.Unlock() }()
+		if nest(&m); time.Since(began) != time.Hour {
+			t.Errorf("%v passed", time.Since(began))
+		}
+	})
+}
+
+func TestBubbleAtTodaysDateIsStillABubble(t *testing.T) {
+	today := time.Now().Round(0)
+	synctest.Test(t, func(t *testing.T) {
+		if time.Sleep(time.Until(today)); !sys.InBubble() {
+			t.Error("the tracker would set its alarm by the fake clock")
+		}
+	})
+	if sys.InBubble() {
+		t.Error("the test itself is said to be in a bubble")
 	}
 }

@@ -60,16 +60,23 @@ func newStage(t *testing.T, locks, actors int) *stage {
 	for range actors {
 		a := &actor{orders: make(chan func()), done: make(chan struct{}, 1)}
 		go func() {
-			for order := range a.orders {
-				order()
-				a.done <- struct{}{}
-			}
+			a.obey()
 		}()
 		a.orders <- func() { a.id = graph.GoroutineID(here.ID()) }
 		<-a.done
 		s.actors = append(s.actors, a)
 	}
 	return s
+}
+
+// obey does each order a call deeper than the last, so that whichever call took a
+// lock is still running, and its deadlocks are certain.
+func (a *actor) obey() {
+	if order, ok := <-a.orders; ok {
+		order()
+		a.done <- struct{}{}
+		a.obey()
+	}
 }
 
 func (s *stage) lock(a *actor, g grip) {

@@ -16,15 +16,15 @@ import (
 )
 
 // Check turns on order learning until the test ends, and fails the test on any
-// report made meanwhile, other than a stall, which it logs. If a deadlock keeps
-// the test from ending for three seconds more, it panics rather than leave the
-// test to time out.
+// report made meanwhile, but only logs a stall, or a deadlock that a hand-off
+// could explain. If a certain deadlock keeps the test from ending for three
+// seconds more, it panics rather than leave the test to time out.
 //
 // Reports belong to the process, so tests that run in parallel fail together.
 func Check(t testing.TB) {
 	t.Helper()
 	t.Cleanup(watch(func(r graph.Report) {
-		if r.Kind == graph.Stall || r.Withdrawn {
+		if !isFault(r) {
 			t.Log(r)
 		} else {
 			t.Error(r)
@@ -39,7 +39,7 @@ func Check(t testing.TB) {
 func Main(m *testing.M) int {
 	var faults []string
 	stop := watch(func(r graph.Report) {
-		if r.Kind != graph.Stall && !r.Withdrawn {
+		if isFault(r) {
 			faults = append(faults, string(r.Kind)+": "+r.Summary())
 		}
 	})
@@ -51,6 +51,8 @@ func Main(m *testing.M) int {
 	}
 	return status
 }
+
+func isFault(r graph.Report) bool { return r.Kind != graph.Stall && !r.Likely && !r.Withdrawn }
 
 // hopeless is how long a reported deadlock may last.
 const hopeless = 3 * time.Second
@@ -80,7 +82,7 @@ func (w *watcher) intercept(r *graph.Report) (keep bool) {
 	if w.tell != nil {
 		w.tell(*r)
 	}
-	if r.Kind == graph.Deadlock && !r.Withdrawn {
+	if r.Kind == graph.Deadlock && isFault(*r) {
 		ring := r.Waiters
 		time.AfterFunc(hopeless, func() { w.giveUp(ring[0].ID) })
 	}

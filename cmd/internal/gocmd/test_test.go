@@ -36,7 +36,7 @@ func TestHazards(t *testing.T) {
 		want      []string
 	}{
 		{"Clean.*", "", 0, []string{`!lockgraph`}},
-		{"Cycle", "", 1, []string{cycle, `while running TestCycle$`, `\.lockgraph-suppress: cycle example.com/shop/hazards.invert$`}},
+		{"Cycle", "", 1, []string{cycle, `while running TestCycle$`, `\.lockgraph-suppress: cycle( hazards/main_test.go:\d+){4}$`}},
 		{"Cycle", "ENDING=exit", 1, []string{cycle}},
 		{"Cycle", "ENDING=syscall", 1, []string{cycle}},
 		{"Cycle", "ENDING=silence", 1, []string{cycle}},
@@ -46,6 +46,7 @@ func TestHazards(t *testing.T) {
 		{"Reread", "", 1, []string{`^lockgraph: reread: catalog `, `!sync/rwmutex\.go`}},
 		{"Deadlock", "", 1, []string{`^lockgraph: deadlock: .*(from\.mu and to\.mu|to\.mu and from\.mu)`, `has lasted 3s`, `while running TestDeadlock`}},
 		{"DeadlockInBubble", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: `, `has lasted 1s`}},
+		{"BubbleAtTodaysDate|TestDeadlock", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: `}},
 		{"DeadlockLeftBehind", "LOCKGRAPH=deadlock=1s", 1, []string{`^lockgraph: deadlock: .* write gate`}},
 		{"OnceAgain", "LOCKGRAPH=deadlock=1ms", 1, []string{`^lockgraph: deadlock: .* waits for setup, `, `!at \S*sync/once\.go`}},
 		{"OnceValueAgain", "LOCKGRAPH=deadlock=1ms", 1, []string{`^lockgraph: deadlock: `, `!at \S*sync/once`}},
@@ -56,7 +57,7 @@ func TestHazards(t *testing.T) {
 	} {
 		t.Run(c.test+"/"+c.env, func(t *testing.T) {
 			t.Parallel()
-			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^Test"+c.test+"$").want(c.status, append(c.want, `!DATA RACE`)...)
+			inShop(t).with(c.env).run(binary, "-test.timeout=5m", "-test.run=^(Test"+c.test+")$").want(c.status, append(c.want, `!DATA RACE`)...)
 		})
 	}
 	t.Run("data race", func(t *testing.T) {
@@ -93,6 +94,10 @@ func TestHazards(t *testing.T) {
 		t.Parallel()
 		inShop(t).run(binary, "-test.timeout=2s", "-test.run=TestStuckOnChannel").want(2,
 			`(?s)who holds and who waits.*holds queue, taken at \S*faults_test.go:\d+.*panic: test timed out`)
+	})
+	t.Run("timeout with no lock", func(t *testing.T) {
+		t.Parallel()
+		inShop(t).run(binary, "-test.timeout=1s", "-test.run=TestStuckOnWaitGroup").want(2, `something that is not watched`, `!quiet|healthy`)
 	})
 }
 

@@ -71,7 +71,8 @@ func (a *Agent) judge(r graph.Report) {
 	case r.Withdrawn:
 	case r.Kind == graph.Cycle, r.Kind == graph.Reread:
 		a.faults = append(a.faults, a.causeOf(r))
-	case r.Kind == graph.Deadlock && a.verdict == nil:
+	// Any other is over at once, and may come from a bubble, where a timer is lost.
+	case (mayBeHandOff(r) || r.Likely) && a.verdict == nil:
 		a.verdict = time.AfterFunc(0, a.watchDeadlocks)
 	}
 }

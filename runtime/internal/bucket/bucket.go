@@ -30,6 +30,9 @@ func NewRate(capacity, tokens int, per time.Duration) Rate {
 	return Rate{uint64(capacity), uint64(tokens), uint64(per)}
 }
 
+// Capacity returns how many tokens a full bucket has.
+func (r *Rate) Capacity() uint64 { return r.capacity }
+
 // Full reports whether the bucket has earned back all that was taken.
 func (r *Rate) Full(taken uint64, elapsed time.Duration) bool {
 	earnedHi, earnedLo := bits.Mul64(uint64(elapsed), r.tokens)

@@ -9,6 +9,7 @@
 package suppress
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -149,27 +150,47 @@ func (r rule) matches(kind graph.Kind, names []string) bool {
 	return r.kind == kind || r.kind == anyKind
 }
 
-// Rule returns a narrow rule for r that survives moved lines: it has a pattern
-// for each place where r takes or waits for a lock.
+// Rule returns the narrowest rule for r: it names each line at which r takes or
+// waits for a lock. A function or a file would also cover its other bugs, and a
+// rule that stops matching when lines move fails in the safe direction.
+//
+// Where locks are taken through a helper, its line is that of every bug. So the
+// rule also has the lines at which the stacks of r part from each other.
 func Rule(r graph.Report) string {
 	var patterns []string
-	for _, stack := range stacksOf(r) {
-		if len(stack) > 0 {
-			patterns = append(patterns, patternFor(stack.Site()))
+	stacks := slices.DeleteFunc(stacksOf(r), func(s graph.Stack) bool { return len(s) == 0 })
+	// Sorted, a stack shares the most with its neighbours.
+	slices.SortFunc(stacks, func(a, b graph.Stack) int { return slices.CompareFunc(a, b, compareFrames) })
+	stacks = slices.CompactFunc(stacks, slices.Equal)
+	for i, stack := range stacks {
+		patterns = append(patterns, patternFor(stack.Site()))
+		if i > 0 {
+			patterns = append(patterns, parting(stacks[i-1], stack)...)
 		}
 	}
 	slices.Sort(patterns)
 	return string(r.Kind) + " " + strings.Join(slices.Compact(patterns), " ")
 }
 
-// patternFor names a frame's function, but for a closure its file: a closure's
-// name changes with the compiler's inlining.
-func patternFor(f graph.Frame) string {
-	pattern := f.Func
-	if dir, file := path.Split(spell.Unversioned(f.File)); pattern == "" || regexp.MustCompile(`\.func\d|-range\d`).MatchString(pattern) {
-		pattern = path.Join(path.Base(dir), file)
+func compareFrames(a, b graph.Frame) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
+// parting returns patterns for the first frames in which two stacks differ.
+func parting(a, b graph.Stack) []string {
+	for i := range min(len(a), len(b)) {
+		if compareFrames(a[i], b[i]) != 0 {
+			return []string{patternFor(a[i]), patternFor(b[i])}
+		}
 	}
-	return regexp.MustCompile(`[\s#]`).ReplaceAllString(pattern, "*")
+	return nil
+}
+
+var unspeakable = regexp.MustCompile(`[\s#]`)
+
+func patternFor(f graph.Frame) string {
+	dir, file := path.Split(spell.Unversioned(f.File))
+	return unspeakable.ReplaceAllString(path.Join(path.Base(dir), file), "*") + ":" + strconv.Itoa(f.Line)
 }
 
 // stacksOf returns the stacks at which r takes or waits for a lock.

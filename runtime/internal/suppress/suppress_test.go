@@ -3,6 +3,7 @@ package suppress
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,12 +80,22 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestRuleSuppressesItsReportOnly(t *testing.T) {
-	put := graph.Frame{Func: "example.com/x.(*Tree[...]).Put"}
-	visit := graph.Frame{Func: "example.com/x.Walk.func1", File: "/src/my #1/walk.go"}
-	inlined := graph.Frame{Func: "example.com/y.Print.Walk.func2", File: visit.File}
-	rule := Rule(report(graph.Cycle, put, visit))
-	list, err := Parse(rule)
-	if err != nil || !list.Matches(report(graph.Cycle, inlined, put)) || list.Matches(report(graph.Cycle, put, put)) {
-		t.Errorf("the rule is %q: %v", rule, err)
+	// bug is an inversion on the four lines from first, in one function.
+	bug := func(function string, first int, helper ...graph.Frame) graph.Report {
+		at := func(line int) graph.Stack {
+			return append(slices.Clone(helper), graph.Frame{Func: function, File: "/src/my #1/walk.go", Line: first + line})
+		}
+		return graph.Report{Kind: graph.Cycle, Edges: []graph.Edge{{FromStack: at(0), ToStack: at(1)}, {FromStack: at(2), ToStack: at(3)}}}
+	}
+	wrapper := graph.Frame{Func: "x.(*T).Lock", File: "/src/x/t.go", Line: 5}
+	for name, c := range map[string]struct{ known, other graph.Report }{
+		"another closure of the file": {bug("x.Walk.func1", 10), bug("x.Other.func1", 20)},
+		"the same function":           {bug("x.Walk", 10), bug("x.Walk", 20)},
+		"the same wrapper":            {bug("x.Walk", 10, wrapper), bug("x.Other", 20, wrapper)},
+	} {
+		rule := Rule(c.known)
+		if list, err := Parse(rule); err != nil || !list.Matches(c.known) || list.Matches(c.other) {
+			t.Errorf("%s: the rule is %q: %v", name, rule, err)
+		}
 	}
 }

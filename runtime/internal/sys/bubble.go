@@ -10,12 +10,11 @@ import (
 // One moment on both clocks.
 var startTime, startNow = time.Now(), Now()
 
-// InBubble reports whether the caller is in a synctest bubble, where package
-// time's clock is decades from the real one.
-//
-//go:norace
+// InBubble reports whether the caller is in a synctest bubble. Only there does
+// package time leave the monotonic reading out, whatever the date.
 func InBubble() bool {
-	return (time.Since(startTime) - time.Duration(Now()-startNow)).Abs() > 24*time.Hour
+	now := time.Now()
+	return now == now.Round(0) //nolint:staticcheck // Equal ignores the reading
 }
 
 // Time returns the real time of day, also in a synctest bubble.

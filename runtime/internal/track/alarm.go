@@ -1,14 +1,10 @@
 package track
 
 import (
-	"math"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
-
-// never is a time on the clock of sys.Now.
-const never = math.MaxInt64
 
 // alarm starts the watchdog. It is a one-shot timer, set only while there is
 // something to look at: a goroutine that stayed would fail leak checks, and a
@@ -17,12 +13,14 @@ var alarm = struct {
 	mu sys.Mutex
 	// timer is made at start-up so that it belongs to no synctest bubble.
 	timer *time.Timer
-	due   int64
+	// due is when the watchdog is to run. The clock ticks until then, and at least
+	// until tickUntil.
+	due, tickUntil int64
 }{due: never}
 
 func init() {
 	if Enabled {
-		alarm.timer = time.AfterFunc(never, watch)
+		alarm.timer = time.AfterFunc(never, ring)
 		alarm.timer.Stop()
 	}
 }
@@ -31,9 +29,26 @@ func init() {
 //
 //go:norace
 func wakeBy(due int64) {
-	if !advanceAlarm(due) {
-		return
+	if advanceAlarm(due) {
+		setAlarmFromAnywhere()
 	}
+}
+
+// keepTime has pauses left out of the waits' ages for a while, although the
+// watchdog may have no more to say about them.
+//
+//go:norace
+func keepTime() {
+	alarm.mu.Lock()
+	ticking := alarm.tickUntil > uptime()
+	alarm.tickUntil = uptime() + longestSleep
+	alarm.mu.Unlock()
+	if !ticking {
+		setAlarmFromAnywhere()
+	}
+}
+
+func setAlarmFromAnywhere() {
 	if sys.InBubble() {
 		sys.OutsideBubble(setAlarm)
 	} else {
@@ -59,18 +74,34 @@ func advanceAlarm(due int64) bool {
 //go:norace
 func setAlarm() {
 	alarm.mu.Lock()
-	if alarm.due != never {
-		alarm.timer.Reset(time.Duration(alarm.due - sys.Now()))
+	defer alarm.mu.Unlock()
+	real, next := sys.Now(), int64(never)
+	if t := awake.at(real); alarm.due != never || t < alarm.tickUntil {
+		next = min(max(alarm.due-t, 0), tickEvery)
+		alarm.timer.Reset(time.Duration(next))
 	}
-	alarm.mu.Unlock()
+	awake.tick(real, next)
 }
 
-// clearAlarm precedes the watchdog's look at the waits, so that one it misses
-// sets the alarm again.
+// ring is the timer's function.
+func ring() {
+	due := clearAlarm()
+	setAlarm()
+	if due {
+		watch()
+	}
+}
+
+// clearAlarm reports whether the watchdog is due. It precedes the watchdog's look
+// at the waits, so that one it misses sets the alarm again.
 //
 //go:norace
-func clearAlarm() {
+func clearAlarm() (due bool) {
 	alarm.mu.Lock()
-	alarm.due = never
-	alarm.mu.Unlock()
+	defer alarm.mu.Unlock()
+	t := uptime()
+	if due = alarm.due <= t; due {
+		alarm.due, alarm.tickUntil = never, max(alarm.tickUntil, t+tickEvery)
+	}
+	return due
 }

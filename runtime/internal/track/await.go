@@ -21,6 +21,9 @@ func (g *Goroutine) Await(ctx context.Context, p *Pool, at *Stack, ready <-chan 
 	if Enabled {
 		g.Wait(&p.lock, permit|Try, at, w)
 	}
+	if w.bubbled && g.current().holdsAny() {
+		breakDeadlocks() // at once, so that no fake time need pass
+	}
 	granted := w.sleep(ready, done)
 	if Enabled {
 		g.EndWait()
@@ -87,8 +90,8 @@ func (w *poolWait) Bubble() int64 { return 0 }
 
 func (w *poolWait) Nap() {}
 
-// breakDeadlocks resolves the deadlocks that stop the caller's bubble. Its fake
-// clock has moved, so its goroutines are all blocked and need no grace.
+// breakDeadlocks resolves the deadlock that stops the caller, which is in a bubble
+// and so cannot wait out a grace period.
 func breakDeadlocks() {
 	dog.mu.Lock()
 	defer dog.mu.Unlock()

@@ -24,7 +24,7 @@ type deadlock struct {
 func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
 	p := pictureOf(sampleWaiters(before, everyone))
 	var crowd *picture
-	for _, r := range p.Deadlocks() {
+	for _, r := range p.judgedDeadlocks() {
 		found = true
 		if victim, ok := p.newestBreakable(r); ok {
 			p.resolve(r, victim)
@@ -96,7 +96,7 @@ func (k *deadlock) dissolve() {
 	for _, w := range slices.Concat(k.ring, k.stuck) {
 		w.reopen(k)
 	}
-	wakeBy(sys.Now() + napAfter)
+	wakeBy(uptime() + napAfter)
 }
 
 // withdraw takes back the reports of deadlocks that turned out not to be.
@@ -127,8 +127,12 @@ func Standing() []graph.Report {
 }
 
 // newestBreakable returns the latest wait of a deadlock that can fail with an
-// error, among its ring and the other holders of the ring's pools.
+// error, among its ring and the other holders of the ring's pools. None may
+// unless the deadlock is certain: its caller would lose work over a guess.
 func (p *picture) newestBreakable(r graph.Report) (victim *sample, ok bool) {
+	if r.Likely {
+		return nil, false
+	}
 	for _, id := range r.Stuck {
 		g := p.Goroutines[p.place[id]]
 		s := &p.samples[p.place[id]]

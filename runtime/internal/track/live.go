@@ -36,22 +36,35 @@ func allStacks() string {
 	}
 }
 
+// origin returns the goroutine that started this one, and where.
+func (g liveGoroutine) origin() (parent int64, at graph.Frame) {
+	_, text, _ := strings.Cut(g.trace, "created by ")
+	line, place, _ := strings.Cut(text, "\n\t")
+	place, _, _ = strings.Cut(place, "\n")
+	creator, number, _ := strings.Cut(line, " in goroutine ")
+	parent, _ = strconv.ParseInt(number, 10, 64)
+	return parent, frameAt(creator, place)
+}
+
 // stack reads the trace: a line for each call, then an indented one for its place.
 func (g liveGoroutine) stack() graph.Stack {
 	var stack graph.Stack
-	var call string
+	var function string
 	calls, _, _ := strings.Cut(g.trace, "created by ")
-	for line := range strings.SplitSeq(calls, "\n") {
-		place, isPlace := strings.CutPrefix(line, "\t")
-		if !isPlace {
-			call = line[:max(strings.LastIndexByte(line, '('), 0)]
-			continue
-		}
-		place, _, _ = strings.Cut(place, " +0x")
-		if colon := strings.LastIndexByte(place, ':'); colon >= 0 {
-			n, _ := strconv.Atoi(place[colon+1:])
-			stack = appendFrame(stack, graph.Frame{Func: call, File: place[:colon], Line: n})
+	for line := range strings.Lines(calls) {
+		if place, isPlace := strings.CutPrefix(line, "\t"); isPlace {
+			stack = appendFrame(stack, frameAt(function, strings.TrimSpace(place)))
+		} else {
+			function = line[:max(strings.LastIndexByte(line, '('), 0)]
 		}
 	}
 	return stack
+}
+
+// frameAt reads a place like "/src/main.go:12 +0x1d".
+func frameAt(function, place string) graph.Frame {
+	place, _, _ = strings.Cut(place, " +0x")
+	colon := strings.LastIndexByte(place, ':')
+	line, _ := strconv.Atoi(place[colon+1:])
+	return graph.Frame{Func: function, File: place[:max(colon, 0)], Line: line}
 }

@@ -65,7 +65,7 @@ func (o *outbox) send(n notice) {
 	case direct:
 		n.print()
 	case sys.InBubble():
-		wakeBy(sys.Now())
+		wakeBy(uptime())
 	default:
 		wakeBy(o.tend())
 	}
@@ -74,7 +74,7 @@ func (o *outbox) send(n notice) {
 // tend starts the courier, or gives up on it. It returns when to call it again.
 func (o *outbox) tend() (next int64) {
 	o.mu.Lock()
-	next, overdue := o.check(sys.Now())
+	next, overdue := o.check(uptime())
 	o.mu.Unlock()
 	if len(overdue) > 0 {
 		fmt.Fprintf(os.Stderr, "lockgraph: the reporter has not returned for %v; printing reports here until it does\n", time.Duration(stuckAfter))
@@ -103,7 +103,7 @@ func (o *outbox) check(now int64) (next int64, overdue []delivery) {
 
 // dispatch starts a courier for the first in the queue. The caller holds o.mu.
 func (o *outbox) dispatch() {
-	o.started = sys.Now()
+	o.started = uptime()
 	go o.courier(o.queue[0])
 }
 

@@ -22,6 +22,9 @@ func annotated(s graph.Snapshot) graph.Snapshot {
 // grow with the order graph.
 func Waits() graph.Snapshot {
 	p := pictureOf(sampleAll())
+	if len(p.Deadlocks()) > 0 {
+		keepTime() // The caller is waiting to see whether it lasts.
+	}
 	p.addPools()
 	return annotated(p.Snapshot)
 }

@@ -68,7 +68,7 @@ func (d *desk) submit(r graph.Report) *graph.Report {
 		return nil
 	}
 	s, remembered := current(), r
-	fatal := r.Kind != graph.Stall && (s.Panic || s.Exit != 0)
+	fatal := r.Kind != graph.Stall && !r.Likely && (s.Panic || s.Exit != 0)
 	if d.admit(&remembered, fatal) {
 		d.out.send(notice{report: &r})
 	}
@@ -85,7 +85,7 @@ func (d *desk) admit(r *graph.Report, regardless bool) bool {
 	d.count(r.Kind)
 	d.recent = append(d.recent, r)
 	d.recent = slices.Delete(d.recent, 0, max(len(d.recent)-maxRecent, 0))
-	if d.throttle(r.Kind).AllowAt(time.Unix(0, sys.Now())) || regardless {
+	if d.throttle(r.Kind).AllowAt(time.Unix(0, uptime())) || regardless {
 		return true
 	}
 	d.drop(r)
@@ -118,7 +118,7 @@ func (d *desk) drop(r *graph.Report) {
 	d.totals.Dropped++
 	r.Notes = append(slices.Clip(r.Notes), throttledNote)
 	if d.dropped++; d.dropped == 1 {
-		d.noticeDue = sys.Now() + int64(noticeDelay)
+		d.noticeDue = uptime() + int64(noticeDelay)
 		wakeBy(d.noticeDue)
 	}
 }
@@ -145,7 +145,7 @@ func (d *desk) withdraw(remembered *graph.Report) {
 
 // tend does the desk's share of a run of the watchdog, and returns when it has more.
 func (d *desk) tend() (next int64) {
-	next = d.tellOfDropped(sys.Now())
+	next = d.tellOfDropped(uptime())
 	return min(next, d.out.tend())
 }
 

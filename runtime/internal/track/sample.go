@@ -20,6 +20,17 @@ type waitSample struct {
 	since   int64
 	stalled bool
 	cause   *deadlock
+	whole   []uintptr
+	// judged says that the goroutine's holds need evidence to count as its own.
+	judged, delegated bool
+}
+
+// callers returns as much of the wait's stack as is known.
+func (w *waitSample) callers() []uintptr {
+	if len(w.whole) > 0 {
+		return w.whole
+	}
+	return w.stack[:]
 }
 
 func (s *sample) waitID() waitID { return waitID{s.id, s.wait.since} }
@@ -87,7 +98,10 @@ func (g *Goroutine) sample() sample {
 		}
 	}
 	if w := g.wait; w != nil && w.lock != nil && !w.over() {
-		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled, w.cause}
+		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled, w.cause, make([]uintptr, len(w.whole)), w.sleeper != nil || !config.forced, w.delegated}
+		for i, pc := range w.whole { //nolint:staticcheck // The race detector sees into copy.
+			s.wait.whole[i] = pc
+		}
 	}
 	return s
 }

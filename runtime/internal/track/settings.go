@@ -80,13 +80,17 @@ func Configure(change func(*Settings)) {
 	s.Order = s.Order || config.forced
 	apply(s)
 	if (s.Stall != old.Stall || s.Grace != old.Grace) && len(sampleWaiters(never, true)) > 0 {
-		wakeBy(sys.Now())
+		wakeBy(uptime())
 	}
 }
 
 // ForceOrder turns order learning on for good, for a test run. Snapshots then
-// keep the edges of collected locks too, one for each pair of stacks.
+// keep the edges of collected locks too, one for each pair of stacks, and a ring
+// of sync's locks is a deadlock whoever took them, so that the test can be ended.
 func ForceOrder() {
 	order.startArchive()
-	Configure(func(*Settings) { config.forced = true })
+	Configure(force)
 }
+
+//go:norace
+func force(*Settings) { config.forced = true }

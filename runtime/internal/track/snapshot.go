@@ -33,6 +33,7 @@ type picture struct {
 	samples []sample
 	place   map[graph.GoroutineID]int
 	stacks  symbols
+	chains  chains
 	ids     map[*Lock]graph.LockID
 	listed  map[*node]bool
 	// deadlocks is made when first needed.
@@ -46,6 +47,7 @@ func pictureOf(samples []sample) *picture {
 		samples:  samples,
 		place:    make(map[graph.GoroutineID]int, len(samples)),
 		stacks:   symbols{},
+		chains:   chains{},
 		ids:      map[*Lock]graph.LockID{},
 		listed:   map[*node]bool{},
 	}
@@ -56,11 +58,12 @@ func pictureOf(samples []sample) *picture {
 			l.node()
 		}
 	}
-	now := sys.Now()
+	now := uptime()
 	for i := range samples {
 		p.Goroutines[i] = p.goroutine(&samples[i], now)
 		p.place[p.Goroutines[i].ID] = i
 	}
+	p.markHandoffs()
 	return p
 }
 

@@ -2,11 +2,9 @@ package track
 
 import (
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
-	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
 // findStalls reports each lock that has been waited for too long, unless a wait
@@ -56,39 +54,16 @@ const (
 
 // addLiveStacks says what each holder that is not waiting for a lock does now.
 func (d *watchdog) addLiveStacks(p *picture) {
-	start, n := sys.Now(), runtime.NumGoroutine()
+	start, n := uptime(), runtime.NumGoroutine()
 	if n > manyGoroutines || n > fewGoroutines && start < d.stacksAfter {
 		return
 	}
 	live := liveGoroutines()
-	d.stacksAfter = start + 100*(sys.Now()-start)
+	d.stacksAfter = start + 100*(uptime()-start)
 	for i := range p.Goroutines {
 		if g := &p.Goroutines[i]; g.Wait == nil && g.ID > 0 {
 			now, alive := live[int64(g.ID)]
 			g.State, g.Stack, g.Exited = now.State, now.stack(), !alive
-		}
-	}
-}
-
-// letClocksRun lets fake time pass during waits in synctest bubbles. A holder
-// that sleeps there would never wake otherwise. A waiter keeps its clock still,
-// as with sync, while the holder is outside its bubble, and while it may be
-// deadlocked: that is for the watchdog to report, not for synctest to panic at.
-func letClocksRun(waits []waitID) {
-	p, live := pictureOf(sampleAll()), liveGoroutines()
-	for _, w := range waits {
-		id := graph.GoroutineID(w.goroutine)
-		i, ok := p.place[id]
-		if _, deadlocked := p.deadlockOf(id); !ok || deadlocked || p.Goroutines[i].Wait == nil {
-			continue
-		}
-		outsider := func(g graph.Goroutine) bool {
-			_, holds := g.Holding(p.Goroutines[i].Wait.Lock)
-			now, alive := live[int64(g.ID)]
-			return holds && alive && now.Bubble != live[w.goroutine].Bubble
-		}
-		if !slices.ContainsFunc(p.Goroutines, outsider) {
-			w.nap()
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
-	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
 // ErrDeadlock is what every [DeadlockError] matches.
@@ -53,6 +52,10 @@ type wait struct {
 	since   int64
 	sleeper Sleeper
 	stack   Stack
+	// whole is all of the stack, if that is longer and the goroutine holds a lock.
+	whole []uintptr
+	// delegated says that the goroutine has started another under one of its locks.
+	delegated bool
 }
 
 // A stage says what the watchdog has made of a wait.
@@ -83,7 +86,7 @@ func (g *Goroutine) Wait(l *Lock, way Way, at *Stack, sleeper Sleeper) {
 
 //go:norace
 func (g *Goroutine) enlist(l *Lock, way Way, at *Stack, sleeper Sleeper) (since int64) {
-	s, now := shardOf(g.id), sys.Now()
+	s, now, whole := shardOf(g.id), uptime(), g.wholeStack(at)
 	s.mu.Lock()
 	for g.key == retired {
 		s.mu.Unlock()
@@ -93,7 +96,8 @@ func (g *Goroutine) enlist(l *Lock, way Way, at *Stack, sleeper Sleeper) (since 
 	if g.wait == nil {
 		g.wait = new(wait)
 	}
-	*g.wait = wait{g: g, lock: l, way: way, since: now, sleeper: sleeper, stack: *at}
+	now = max(now, g.wait.since+1) // The clock may stand still, and since identifies the wait.
+	*g.wait = wait{g: g, lock: l, way: way, since: now, sleeper: sleeper, stack: *at, whole: whole}
 	s.waits.push(&g.wait.place, g.wait)
 	s.mu.Unlock()
 	return now
@@ -110,7 +114,7 @@ func (g *Goroutine) EndWait() {
 	reported := w.stage == inRing
 	s.mu.Unlock()
 	if reported {
-		wakeBy(sys.Now())
+		wakeBy(uptime())
 	}
 }
 
@@ -167,6 +171,15 @@ func (id waitID) markStalled() {
 	w, s := id.lock()
 	if w != nil {
 		w.stalled = true
+	}
+	s.mu.Unlock()
+}
+
+//go:norace
+func (id waitID) markDelegated() {
+	w, s := id.lock()
+	if w != nil {
+		w.delegated = true
 	}
 	s.mu.Unlock()
 }

@@ -30,14 +30,13 @@ const (
 
 // watch is one run of the watchdog.
 func watch() {
-	clearAlarm()
 	wakeBy(reports.tend())
 	dog.mu.Lock()
-	start := sys.Now()
+	start := uptime()
 	next := dog.inspect(start, current())
 	dog.mu.Unlock()
 	if next != never {
-		now := sys.Now()
+		now := uptime()
 		// It rests longer the more goroutines it has had to look at.
 		rest := max(napAfter, min(8*(now-start), longestSleep/2))
 		wakeBy(min(max(next, now+rest), now+longestSleep))
@@ -58,7 +57,7 @@ func (d *watchdog) inspect(now int64, s Settings) (next int64) {
 		c.next = now // and if no other wait is left, leave the alarm unset
 	}
 	if c.fresh && c.everyone {
-		d.crowdAfter = now + 10*(sys.Now()-now)
+		d.crowdAfter = now + 10*(uptime()-now)
 	}
 	if c.overdue {
 		d.findStalls(s.Stall)
@@ -127,6 +126,10 @@ func (c *census) passed(t int64) bool {
 //
 //go:norace
 func (w *wait) canBlockOthers() bool {
-	// The newest hold may be only reserved, for the lock that is awaited.
-	return w.g.n > 1 || w.g.holds[0].lock != nil || w.way.Side() == Write
+	return w.g.holdsAny() || w.way.Side() == Write
 }
+
+// holdsAny leaves out a hold that is only reserved, for the lock that is awaited.
+//
+//go:norace
+func (g *Goroutine) holdsAny() bool { return g.n > 1 || g.holds[0].lock != nil }

@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"runtime"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -92,4 +94,22 @@ func TestCleanLockingAllocatesNothing(t *testing.T) {
 	if n := testing.AllocsPerRun(100, func() { mu.Lock(); mu.Unlock() }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
+}
+
+var today = time.Now().Round(0)
+
+func TestBubbleAtTodaysDate(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
+		time.Sleep(time.Until(today))
+		var turn sync.RWMutex
+		var writer sync.WaitGroup
+		turn.RLock()
+		writer.Go(func() { turn.Lock(); turn.Unlock() })
+		for turn.TryRLock() {
+			turn.RUnlock()
+			runtime.Gosched()
+		}
+		turn.RUnlock()
+		writer.Wait()
+	})
 }

@@ -139,3 +139,9 @@ func TestStuckOnChannel(t *testing.T) {
 	<-taken
 	queue.Lock()
 }
+
+func TestStuckOnWaitGroup(t *testing.T) {
+	var workers sync.WaitGroup
+	workers.Add(1)
+	workers.Wait()
+}
