@@ -43,7 +43,7 @@ func (g Goroutine) appendLikeness(key []byte) []byte {
 		key = h.Stack[:min(1, len(h.Stack))].appendKey(append(key, h.Mode...))
 	}
 	if w := g.Wait; w != nil {
-		key = strconv.AppendUint(key, uint64(w.Lock), 10)
+		key = strconv.AppendUint(strconv.AppendBool(key, w.GaveUp), uint64(w.Lock), 10)
 		key = w.Stack.appendKey(append(key, w.Mode...))
 	}
 	return key

@@ -15,6 +15,9 @@ func (s Snapshot) WriteText(w io.Writer) error {
 	v := s.Verdict()
 	t := text{locks: s.Index()}
 	t.WriteString(string(v.Health()) + ": " + v.Summary())
+	if !s.Time.IsZero() {
+		t.line(1, "as of %s, when the snapshot was taken", s.Time.Format(time.RFC3339))
+	}
 	for _, note := range s.Notes {
 		t.line(1, "%s", note)
 	}

@@ -34,10 +34,13 @@ type Snapshot struct {
 	Untracked bool `json:"untracked,omitempty"`
 	// StallAfter is how long a wait lasts before it is a stall; zero means never.
 	StallAfter time.Duration `json:"stall_after_ns,omitempty"`
-	// Locks lists every lock that Goroutines or Edges refer to, and every pool.
+	// Locks lists every lock that the fields below refer to, and every pool.
 	Locks []Lock `json:"locks"`
 	// Goroutines lists those that hold or wait for a lock.
 	Goroutines []Goroutine `json:"goroutines"`
+	// Refused has an entry for each lock whose callers have been giving up while one
+	// hold of it lasts: the latest of them, standing for the rest.
+	Refused []Goroutine `json:"refused,omitempty"`
 	// Edges is the order graph; it is empty unless order learning is on.
 	Edges []Edge `json:"edges,omitempty"`
 	// Classes says that Locks are classes, not instances. Whoever joined them
@@ -182,6 +185,9 @@ type Hold struct {
 	Mode Mode   `json:"mode,omitempty"`
 	// Stack is where it was taken.
 	Stack Stack `json:"stack,omitempty"`
+	// AtLeast is how long it has been known to last. Taking a lock reads no clock,
+	// so it may be far older.
+	AtLeast time.Duration `json:"at_least_ns,omitempty"`
 	// Likely says that the hold was inferred, and may be of another instance.
 	Likely bool `json:"likely,omitempty"`
 	// MaybeHandedOff says that another goroutine may be going to release it: the
@@ -196,6 +202,9 @@ type Wait struct {
 	Stack Stack  `json:"stack,omitempty"`
 	// For is how long it has lasted; zero if unknown.
 	For time.Duration `json:"for_ns,omitempty"`
+	// GaveUp says that the wait is over without the lock. For then runs from the
+	// first such wait.
+	GaveUp bool `json:"gave_up,omitempty"`
 	// Likely says that the lock was inferred, and may be another instance.
 	Likely bool `json:"likely,omitempty"`
 }

@@ -14,9 +14,18 @@ const (
 
 // Stalls returns one report for each lock that some goroutine has waited for
 // at least as long as after, longest wait first. Waits that a deadlock explains
-// are left out. With after zero, it describes every other wait.
+// are left out. With after zero, it describes every other wait. Callers that have
+// been giving up on one hold count as one wait.
 func (s Snapshot) Stalls(after time.Duration) []Report {
-	return newWaitFor(s).stalls(after)
+	return newWaitFor(s.withRefused(after)).stalls(after)
+}
+
+// withRefused adds the callers that have been giving up for that long as waiters.
+// They hold nothing, so they are part of no ring.
+func (s Snapshot) withRefused(after time.Duration) Snapshot {
+	old := slices.DeleteFunc(slices.Clone(s.Refused), func(g Goroutine) bool { return g.Wait == nil || g.Wait.For < after })
+	s.Goroutines = append(slices.Clip(s.Goroutines), old...)
+	return s
 }
 
 func (w *waitFor) stalls(after time.Duration) []Report {

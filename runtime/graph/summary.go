@@ -73,7 +73,9 @@ func (r Report) oneLockSummary(l Lock) string {
 func (r Report) stallSummary(locks LockIndex) string {
 	longest := *r.Waiters[0].Wait
 	who := r.Waiters[0].String() + " " + waits(longest.For)
-	if n := Count(r.Waiters); n > 1 && longest.For >= time.Second {
+	if longest.GaveUp {
+		who = "callers have been giving up for " + Rounded(longest.For).String() + " as they wait"
+	} else if n := Count(r.Waiters); n > 1 && longest.For >= time.Second {
 		who = plural(n, "goroutine") + " have waited up to " + Rounded(longest.For).String()
 	} else if n > 1 {
 		who = plural(n, "goroutine") + " wait"

@@ -126,6 +126,8 @@ func (t *text) goroutine(g Goroutine, r Report, cause string) {
 	t.line(1, "%s", g)
 	t.holds(g, r)
 	switch w := g.Wait; {
+	case w != nil && w.GaveUp:
+		t.step("gave up waiting "+t.wanted(*w), w.Stack)
 	case w != nil:
 		t.step(likely(w.Likely)+waits(w.For)+" "+t.wanted(*w)+cause, w.Stack)
 	case g.Exited:
@@ -165,6 +167,9 @@ func (r Report) wants(lock LockID) bool {
 func (t *text) held(h Hold) string {
 	if l := t.locks.Get(h.Lock); l.Kind == Signal {
 		return "would signal " + l.String()
+	}
+	if h.AtLeast >= time.Second {
+		return "holds " + t.side(h.Lock, h.Mode) + ", taken at least " + h.AtLeast.Truncate(time.Second).String() + " ago"
 	}
 	return "holds " + t.side(h.Lock, h.Mode) + ", taken"
 }

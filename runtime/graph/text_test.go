@@ -31,6 +31,9 @@ func everyReport() []graph.Report {
 		scene(who(wants(oven), long), who(holds(oven)), who(holds(oven))).Stalls(time.Second),
 		cycles,
 	)
+	refusing := scene(who(holds(fire), func(g *graph.Goroutine) { g.Holds[0].AtLeast = 40500 * time.Millisecond }))
+	refusing.Refused = []graph.Goroutine{{ID: 9, More: 70, Wait: &graph.Wait{Lock: fire, Stack: at(21), For: 40 * time.Second, GaveUp: true}}}
+	reports = append(reports, refusing.Verdict().Stalls...)
 	asleep := scene(who(holds(fire), holds(bell), sending))
 	reports = append(reports, graph.Report{Kind: graph.Deadlock, Locks: workshop, Holders: asleep.Goroutines})
 	withdrawn := reports[1]

@@ -52,7 +52,9 @@ func (s Snapshot) Verdict() Verdict {
 			v.Deadlocks = append(v.Deadlocks, r)
 		}
 	}
-	if s.StallAfter > 0 {
+	if s.StallAfter > 0 && len(s.Refused) > 0 {
+		v.Stalls = s.Stalls(s.StallAfter)
+	} else if s.StallAfter > 0 {
 		v.Stalls = w.stalls(s.StallAfter)
 	}
 	for i := range v.Stalls {
