@@ -5,9 +5,9 @@
 // calls, callbacks and packages, and reports one diagnostic per fault, whose
 // Category is a [Check] and whose message carries the evidence.
 //
-// A driver that holds a whole program can pass the [Result] of each package
-// to [Join], which also sees faults between packages that nothing imports
-// together.
+// Its result is the package's [Record]. A driver that holds a whole program can
+// pass those to [Join], which also sees faults between packages that nothing
+// imports together. One that keeps a cache calls [Build] and [Decode] instead.
 package analyzer
 
 import (
@@ -17,34 +17,32 @@ import (
 	"strconv"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/analysis/passes/ctrlflow"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/check"
+	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 )
 
 // Analyzer runs every check. Its flags are those of [Config.Flags].
 var Analyzer = New(Config{})
 
 // A Check is a kind of finding, and the Category of its diagnostics.
-type Check string
+type Check = directive.Check
 
 // The checks. Unordered states a rule and Directive finds bad comments; the
 // others report faults.
 const (
-	Unordered Check = "unordered"
-	Cycle     Check = "cycle"
-	Relock    Check = "relock"
-	Reread    Check = "reread"
-	Leak      Check = "leak"
-	Unlock    Check = "unlock"
-	Blocked   Check = "blocked"
-	Directive Check = "directive"
+	Unordered = directive.Unordered
+	Cycle     = directive.Cycle
+	Relock    = directive.Relock
+	Reread    = directive.Reread
+	Leak      = directive.Leak
+	Unlock    = directive.Unlock
+	Blocked   = directive.Blocked
+	Directive = directive.Directive
 )
 
 // Checks returns every check, in the order in which the manual lists them.
-func Checks() []Check {
-	return []Check{Unordered, Cycle, Relock, Reread, Leak, Unlock, Blocked, Directive}
-}
+func Checks() []Check { return directive.Checks() }
 
 // A Config adjusts the analysis. The zero value runs every check.
 type Config struct {
@@ -54,21 +52,23 @@ type Config struct {
 	// Strict makes unordered flag every nesting, across packages too.
 	Strict bool
 
-	// Verbose prints each [Limit] that is met to standard error.
-	Verbose bool
+	// Possible makes the analyzer report possible findings, not only likely ones.
+	Possible bool
 
-	// Calls asks for [Result.Calls].
-	Calls bool
+	// Verbose makes the analyzer print each [Gap] to standard error.
+	Verbose bool
 }
+
+func (c Config) checks() check.Config { return check.Config{Disabled: c.Disabled, Strict: c.Strict} }
 
 // Flags defines on fs a boolean flag for each check, -strict and -verbose,
 // all of which set c.
 func (c *Config) Flags(fs *flag.FlagSet) {
-	for _, check := range Checks() {
-		fs.Var(checkFlag{c, check}, string(check), fmt.Sprintf("run the %s check", check))
+	for _, name := range Checks() {
+		fs.Var(checkFlag{c, name}, string(name), fmt.Sprintf("run the %s check", name))
 	}
 	fs.BoolVar(&c.Strict, "strict", c.Strict, "make unordered flag every nesting, across packages too")
-	fs.BoolVar(&c.Verbose, "verbose", c.Verbose, "name each function on which the analysis gave up")
+	fs.BoolVar(&c.Verbose, "verbose", c.Verbose, "name each function that the analysis did not fully follow")
 }
 
 type checkFlag struct {
@@ -94,16 +94,15 @@ func (f checkFlag) Set(text string) error {
 	return nil
 }
 
-// New returns an analyzer with the given settings. Its result is a [*Result].
+// New returns an analyzer with the given settings. Its result is a [*Record].
 func New(config Config) *analysis.Analyzer {
 	a := &analysis.Analyzer{
 		Name:       "lockgraph",
 		Doc:        "find deadlocks: lock-order cycles, locks taken twice or leaked, and waits under a lock",
 		URL:        "https://github.com/lockgraph/lockgraph/blob/main/docs/checks.md",
-		Requires:   []*analysis.Analyzer{ctrlflow.Analyzer},
-		FactTypes:  []analysis.Fact{new(summary.Fact)},
-		ResultType: reflect.TypeFor[*Result](),
-		Run:        func(pass *analysis.Pass) (any, error) { return run(pass, config), nil },
+		FactTypes:  []analysis.Fact{new(fact)},
+		ResultType: reflect.TypeFor[*Record](),
+		Run:        func(pass *analysis.Pass) (any, error) { return run(pass, config) },
 	}
 	config.Flags(&a.Flags)
 	return a

@@ -1,108 +1,123 @@
 package analyzer
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ssa"
-
-	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
+	"github.com/lockgraph/lockgraph/analyzer/internal/check"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/known"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// calls says what is held at each call, for those who read stack traces.
-func (c *check) calls() (calls []Call) {
-	for _, f := range c.funcs {
+// A Call is a call, channel operation or select, with the locks held during it.
+// Operations that take no lock, during which their function has neither taken
+// nor released one, are left out.
+type Call struct {
+	// Position is where a stack trace shows the call: for a deferred call,
+	// the return statement or closing brace at which it runs.
+	Position token.Position
+	Func     token.Position // of the name or func keyword of the function that makes it
+	Callee   string         // the bare name of the function called; empty if it has none
+	Deferred bool
+
+	Held     []Hold // taken by this function or by callees that have returned
+	Released []Hold // the caller's locks that this function has let go
+	Takes    []Hold // what the call waits for, if it is a lock's own method or InOrder
+}
+
+// A Hold is one lock in one mode.
+type Hold struct {
+	Class   Class // zero for a bare mutex that came as a parameter
+	Text    string
+	Shared  bool  // a read lock
+	Certain bool  // true on every path to the call
+	Taken   Chain // from this function down to the lock's own method
+
+	// The instance is Root followed by Fields, with pointers followed
+	// silently. "[]" stands for an element, and embedded fields are listed.
+	Root   Root
+	Fields []string
+}
+
+// A Root is the variable from which a function reaches a lock. Within one
+// function, equal roots other than the zero Root hold the same value.
+type Root struct {
+	Kind  RootKind
+	Index int    // of a parameter, the receiver first, or of a local value
+	Name  string // of a parameter or captured variable; import path, dot and name of a global
+}
+
+// A RootKind is a kind of variable.
+type RootKind int
+
+// The kinds of [Root].
+const (
+	UnknownRoot RootKind = iota
+	ParamRoot
+	CapturedRoot
+	GlobalRoot
+	LocalRoot
+)
+
+// Calls says what is held at each call of a package, for those who read stack traces.
+func Calls(r *Record) (calls []Call) {
+	prog := program.New(r.Top(), known.Library{}, bound.Default)
+	for _, f := range r.Funcs.All() {
 		for _, site := range f.Sites {
-			if !site.Async() {
-				calls = append(calls, c.callsAt(site)...)
+			done := map[*summary.Site]bool{}
+			for _, state := range site.States {
+				if !site.Async && !done[state.Runs] {
+					done[state.Runs] = true
+					calls = append(calls, callAt(prog, f, site, slices.DeleteFunc(slices.Clone(site.States), func(s record.State) bool { return s.Runs != state.Runs })))
+				}
 			}
 		}
 	}
 	return slices.DeleteFunc(calls, func(call Call) bool { return len(call.Held)+len(call.Released)+len(call.Takes) == 0 })
 }
 
-// callsAt returns one Call for each place at which the site runs.
-func (c *check) callsAt(site *flow.Site) (calls []Call) {
-	done := map[token.Pos]bool{}
-	for i := range site.Contexts {
-		if at := site.Contexts[i].At; !done[at] {
-			done[at] = true
-			calls = append(calls, c.call(site, slices.DeleteFunc(slices.Clone(site.Contexts), func(x flow.Context) bool { return x.At != at })))
-		}
-	}
-	return calls
-}
-
-func (c *check) call(site *flow.Site, contexts []flow.Context) Call {
-	call := Call{
-		Position: site.Where().Position, Func: c.pass.Fset.Position(site.Func.SSA.Pos()),
-		Callee: calleeName(site.Instr), Deferred: site.Deferred(), Held: c.held(site.Func, contexts), Takes: c.takes(site),
-	}
-	if call.Deferred && contexts[0].At.IsValid() {
-		call.Position = c.pass.Fset.Position(contexts[0].At)
-	}
-	var seen []summary.Lock
-	for i := range contexts {
-		for _, l := range contexts[i].Released {
-			if !slices.Contains(seen, l) {
-				seen = append(seen, l)
-				always := !slices.ContainsFunc(contexts, func(x flow.Context) bool { return !slices.Contains(x.Released, l) })
-				call.Released = append(call.Released, c.hold(site.Func, l, nil, always))
+func callAt(prog *program.Program, f *record.Func, site *record.Site, states []record.State) Call {
+	call := Call{Position: cmp.Or(states[0].Runs, site.At).Position, Func: f.At.Position, Callee: site.Callee, Deferred: site.Deferred}
+	var held, released, taken []summary.Lock
+	for _, state := range states {
+		for _, h := range slices.Concat(state.Held, state.MayHeld) {
+			lacks := func(s record.State) bool {
+				return !slices.ContainsFunc(s.Held, func(g summary.Hold) bool { return g.Lock == h.Lock })
+			}
+			if !slices.Contains(held, h.Lock) {
+				held, call.Held = append(held, h.Lock), append(call.Held, holdOf(f, h.Lock, h.Trace, !slices.ContainsFunc(states, lacks)))
 			}
 		}
+		for _, l := range state.Released {
+			if always := !slices.ContainsFunc(states, func(s record.State) bool { return !slices.Contains(s.Released, l) }); !slices.Contains(released, l) {
+				released, call.Released = append(released, l), append(call.Released, holdOf(f, l, nil, always))
+			}
+		}
+	}
+	if site.Locks {
+		own := func(e *summary.Effect) bool { return e.Op == summary.Take && e.Trace.Len() == 0 }
+		x := program.Expansion{Program: prog, Wants: own, Yield: func(e summary.Effect) {
+			if e.Op == summary.Take && e.Trace.Len() == 1 && !slices.Contains(taken, e.Lock()) {
+				taken, call.Takes = append(taken, e.Lock()), append(call.Takes, holdOf(f, e.Lock(), e.Trace, true))
+			}
+		}}
+		x.Site(site.At, site.Effects, nil)
 	}
 	return call
 }
 
-func calleeName(instr ssa.Instruction) string {
-	call, ok := instr.(ssa.CallInstruction)
-	if !ok {
-		return ""
+func holdOf(f *record.Func, l summary.Lock, taken *summary.Trace, certain bool) Hold {
+	class := l.Path.Class()
+	h := Hold{Class: Class{Package: class.Pkg, Name: class.Name}, Text: class.In(f.At.Pkg), Shared: l.Mode == summary.Read, Certain: certain}
+	for _, site := range taken.Shown() {
+		h.Taken = append(h.Taken, Step{Position: site.Position, Func: site.Func, Text: site.Text})
 	}
-	if method := call.Common().Method; method != nil {
-		return method.Name()
-	}
-	if fn := call.Common().StaticCallee(); fn != nil && fn.Object() != nil {
-		return fn.Object().Name()
-	}
-	return ""
-}
-
-func (c *check) held(f *flow.Func, contexts []flow.Context) (holds []Hold) {
-	var seen []summary.Lock
-	for i := range contexts {
-		for _, h := range slices.Concat(contexts[i].Held, contexts[i].Unsure) {
-			if slices.Contains(seen, h.Lock) {
-				continue
-			}
-			lacks := func(x flow.Context) bool {
-				return !slices.ContainsFunc(x.Held, func(g summary.Hold) bool { return g.Lock == h.Lock })
-			}
-			seen, holds = append(seen, h.Lock), append(holds, c.hold(f, h.Lock, h.Trace, !slices.ContainsFunc(contexts, lacks)))
-		}
-	}
-	return holds
-}
-
-func (c *check) takes(site *flow.Site) (holds []Hold) {
-	if len(site.Holds()) == 0 { // most calls, and expanding them all is costly
-		return nil
-	}
-	var seen []summary.Lock
-	site.Expand(&summary.Expansion{World: c.world, Yield: func(e summary.Effect) {
-		if e.Op == summary.Take && e.Trace.Len() == 1 && !slices.Contains(seen, e.Lock()) {
-			seen, holds = append(seen, e.Lock()), append(holds, c.hold(site.Func, e.Lock(), e.Trace, true))
-		}
-	}}, nil)
-	return holds
-}
-
-func (c *check) hold(f *flow.Func, l summary.Lock, taken *summary.Trace, certain bool) Hold {
-	class := c.world.Class(l.Path)
-	h := Hold{Class: classOf(class), Text: class.In(c.path), Shared: l.Mode == summary.Read, Certain: certain, Taken: chainOf(taken)}
 	if fields, ok := fieldsOf(l.Path); ok {
 		h.Root, h.Fields = rootOf(f, l.Path), fields
 	}
@@ -112,15 +127,12 @@ func (c *check) hold(f *flow.Func, l summary.Lock, taken *summary.Trace, certain
 	return h
 }
 
-func rootOf(f *flow.Func, path ident.Path) Root {
-	if path.IsZero() {
-		return Root{}
-	}
-	switch root, captured := path.Root(), len(f.SSA.FreeVars); {
-	case root.Kind == ident.Param && root.Index < captured:
-		return Root{Kind: CapturedRoot, Index: root.Index, Name: f.SSA.FreeVars[root.Index].Name()}
+func rootOf(f *record.Func, path ident.Path) Root {
+	switch root := path.Root(); {
+	case root.Kind == ident.Param && root.Index < f.Captured:
+		return Root{Kind: CapturedRoot, Index: root.Index, Name: f.Params[root.Index]}
 	case root.Kind == ident.Param:
-		return Root{Kind: ParamRoot, Index: root.Index - captured, Name: f.Param(root.Index).Name()}
+		return Root{Kind: ParamRoot, Index: root.Index - f.Captured, Name: f.Params[root.Index]}
 	case root.Kind == ident.Global:
 		return Root{Kind: GlobalRoot, Name: root.Pkg + "." + root.Name}
 	case root.Kind == ident.Local && root.Index >= 0:
@@ -129,6 +141,9 @@ func rootOf(f *flow.Func, path ident.Path) Root {
 		return Root{}
 	}
 }
+
+// Findings returns those of one package by itself.
+func Findings(r *Record) []Finding { return check.Package(r, check.Config{}) }
 
 // fieldsOf returns the steps of the path, unless one is no field or element.
 // The step into a sync.Locker is left out, since the source has no name for it.

@@ -3,7 +3,10 @@ package flow
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -19,6 +22,7 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 	}
 	repeats := site.Deferred() && s.graph.looped[site.Instr.Block().Index]
 	for _, r := range o.Releases {
+		r.Assumes |= st.assumes
 		if repeats && s.match(st, r) < 0 {
 			continue // the loop that defers it may not have run
 		}
@@ -31,11 +35,14 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 		return false
 	}
 	for _, h := range o.Holds {
-		h.Fresh = site.Fresh(h.Path)
-		st.take(h)
+		if h.Fresh = site.Fresh(h.Path); s.pkg.Program.Exceeds(bound.Held, len(st.held)+1) {
+			st.mayHold(h, false)
+		} else {
+			st.take(h)
+		}
 	}
-	for _, h := range o.Doubts {
-		st.doubt(h, false)
+	for _, h := range o.MayHold {
+		st.mayHold(h, false)
 	}
 	return true
 }
@@ -80,14 +87,14 @@ func (s *solver) match(st *state, r summary.Release) int {
 	}
 	return slices.IndexFunc(st.held, func(h summary.Hold) bool {
 		// A callee that cannot name what it releases was not given it.
-		foreign := r.Trace.Len() > 1 && r.Path.Kind() == ident.Unknown && s.pkg.World.Class(r.Path).IsZero()
-		return h.Mode == r.Mode && !foreign && s.mayBe(h.Lock, r.Lock)
+		foreign := r.Trace.Len() > 1 && r.Path.Kind() == ident.Unknown && s.pkg.Program.Class(r.Path).IsZero()
+		return s.pkg.Program.Assuming(assume.SameClassRelease, h.Mode == r.Mode && !foreign && s.mayBe(h.Lock, r.Lock))
 	})
 }
 
 // mayBe is like MayBeSame, and allows for a lock of which nothing is known.
 func (s *solver) mayBe(held, released summary.Lock) bool {
-	w := s.pkg.World
+	w := s.pkg.Program
 	nameless := func(l summary.Lock) bool { return w.Class(l.Path).IsZero() && l.Path.Settled() }
 	return w.MayBeSame(held.Path, released.Path) || nameless(held) || nameless(released)
 }
@@ -99,18 +106,22 @@ func (s *solver) release(st *state, r summary.Release) {
 	}
 	if i := slices.IndexFunc(st.held, func(h summary.Hold) bool { return h.Path.Same(r.Path) }); i >= 0 {
 		if !r.Maybe {
-			s.misuse(Misuse{Kind: WrongMode, Release: r, Earlier: st.held[i].Trace})
+			s.misuse(misuse{record.WrongMode, r, st.held[i].Trace})
 			s.letGo(st, i, r)
 		}
 		return
 	}
-	if i := slices.IndexFunc(st.doubts, func(d doubt) bool { return s.mayBe(d.Lock, r.Lock) }); i >= 0 {
-		if d := st.doubts[i]; !d.local {
+	if i := slices.IndexFunc(st.mayHolds, func(d mayHold) bool { return s.mayBe(d.Lock, r.Lock) }); i >= 0 {
+		if d := st.mayHolds[i]; !d.local {
 			s.pair(d.Hold, r)
-			st.doubts = without(st.doubts, i)
-			st.doubt(d.Hold, true)
+			st.mayHolds = without(st.mayHolds, i)
+			st.mayHold(d.Hold, true)
 		}
 		return
+	}
+	st.held = slices.Clone(st.held)
+	for i, h := range st.held {
+		st.held[i] = s.pkg.Program.Surviving(h, r.Path)
 	}
 	s.releaseForCaller(st, r)
 }
@@ -120,8 +131,8 @@ func (s *solver) letGo(st *state, i int, r summary.Release) {
 	h := st.held[i]
 	st.held = without(st.held, i)
 	s.pair(h, r)
-	if r.Maybe || h.Many || !s.pkg.World.MayBeSame(h.Path, r.Path) {
-		st.doubt(h, true)
+	if r.Maybe || h.Many || !s.pkg.Program.MayBeSame(h.Path, r.Path) {
+		st.mayHold(h, true)
 	} else if h.Path.Same(r.Path) {
 		st.spent = union(st.spent, []summary.Release{r}, sameRelease)
 	}
@@ -137,23 +148,27 @@ func (s *solver) releaseForCaller(st *state, r summary.Release) {
 		r.Maybe = true
 		st.maybe = union(st.maybe, []summary.Release{r}, sameRelease)
 	case i >= 0 && !earlier[i].Maybe:
-		s.misuse(Misuse{Kind: Twice, Release: r, Earlier: earlier[i].Trace})
+		s.misuse(misuse{record.Twice, r, earlier[i].Trace})
 	default:
 		st.released = with(st.released, r)
 	}
 }
 
 // handOff follows the locks that another goroutine, or whoever gets a func
-// value, may now release.
+// value, may now release or have taken.
 func (s *solver) handOff(site *Site, st *state) {
+	for _, h := range site.mayTake {
+		st.mayHold(h, false)
+	}
 	for _, r := range site.handsOff {
 		if i := s.match(st, r); i >= 0 {
 			h := st.held[i]
 			st.held = without(st.held, i)
-			st.doubt(h, false)
+			st.mayHold(h, false)
 			s.pair(h, r)
-			s.pkg.use(h.Path, summary.Use{HandedOff: true})
-		} else if !slices.ContainsFunc(st.doubts, func(d doubt) bool { return s.mayBe(d.Lock, r.Lock) }) {
+			s.pkg.use(h.Path, record.Use{HandedOff: true})
+			s.handedOff(site, h, r)
+		} else if !slices.ContainsFunc(st.mayHolds, func(d mayHold) bool { return s.mayBe(d.Lock, r.Lock) }) {
 			r.Maybe = true
 			st.maybe = union(st.maybe, []summary.Release{r}, sameRelease)
 		}

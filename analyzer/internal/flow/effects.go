@@ -4,28 +4,18 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// Bounds on the effects of one function. What is past them is dropped, never
-// blurred, so that a bound can lose a finding but not invent one.
-const (
-	maxAlike   = 3  // that differ only in their conditions
-	maxNamed   = 3  // instances of one class, or calls through one slot, that callers can tell
-	maxUnnamed = 2  // and that they cannot
-	maxNested  = 48 // takes under another lock, whose edges say most of what they would
-)
-
-var maxOfKind = map[summary.Op]int{summary.Take: 320, summary.Invoke: 96, summary.Panic: 4}
-
-const maxComms = 12 // of each op
-
-// An effectSet gathers effects, without those that others imply.
+// An effectSet gathers effects, without those that others imply. What is past a
+// bound is dropped, never blurred.
 type effectSet struct {
 	index  map[effectKey]int
 	groups [][]summary.Effect
-	cut    bool
+	prog   *program.Program
 }
 
 type effectKey struct {
@@ -53,7 +43,7 @@ func keyOf(e *summary.Effect) effectKey {
 		key.held = e.Held[len(e.Held)-1].Path
 	}
 	if e.Op.Comm() {
-		key.origin = e.Trace.Last()
+		key.origin = e.Trace.Last
 	}
 	if e.Op == summary.Invoke {
 		key.method, key.dispatch = e.Call.Method, e.Call.Dispatch
@@ -70,7 +60,7 @@ func keyOf(e *summary.Effect) effectKey {
 
 // implies reports whether a happens whenever b does, with at least as much held.
 func implies(a, b *summary.Effect) bool {
-	return (!a.Nested || b.Nested) && len(a.Held) >= len(b.Held) && a.When.Within(b.When) &&
+	return !a.Assumes.Weaker(b.Assumes) && (!a.Nested || b.Nested) && len(a.Held) >= len(b.Held) && a.When.Within(b.When) &&
 		within(a.Released, b.Released, func(a, b summary.Lock) bool { return a == b })
 }
 
@@ -92,42 +82,38 @@ func (set *effectSet) add(e summary.Effect) {
 	}
 	group = append(slices.DeleteFunc(group, func(old summary.Effect) bool { return implies(&e, &old) }), e)
 	slices.SortStableFunc(group, func(a, b summary.Effect) int { return cmp.Compare(len(a.When), len(b.When)) })
-	set.groups[i] = group[:min(len(group), maxAlike)]
+	if set.prog.Exceeds(bound.Instances, len(group)) {
+		group = group[:len(group)-1]
+	}
+	set.groups[i] = group
+}
+
+// A quota is the effects of a summary that share one bound.
+type quota struct {
+	op     summary.Op
+	nested bool // takes under another lock, whose edges say most of what they would
 }
 
 // best returns the effects that fit within the bounds, the nearest first.
-func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
+func (set *effectSet) best() (effects []summary.Effect) {
 	slices.SortStableFunc(set.groups, func(a, b []summary.Effect) int { return cmp.Compare(distance(a), distance(b)) })
-	ofKind, ofOp := map[kindKey]int{}, map[summary.Op]int{}
-	nested := 0
+	ofKind, used := map[kindKey]int{}, map[quota]int{}
 	for _, group := range set.groups {
 		e := &group[0]
-		kind, room := keyOf(e).kindKey, maxUnnamed
-		if kind.class = w.Class(e.Target.Path); e.Op == summary.Invoke {
+		kind := keyOf(e).kindKey
+		if kind.class, kind.named = set.prog.Class(e.Target.Path), e.Target.Path.Exact(); e.Op == summary.Invoke {
 			kind.class, _ = e.Target.Path.Slot()
 		}
-		if kind.named = e.Target.Path.Exact(); kind.class.IsZero() {
-			room = maxHeld
-		} else if kind.named {
-			room = maxNamed
-		}
-		if e.Op == summary.Invoke && !kind.class.IsZero() {
-			room-- // each is expanded again at every call made under a lock
-		}
-		if ofKind[kind]++; ofKind[kind] > room {
+		if ofKind[kind]++; !kind.class.IsZero() && set.prog.Exceeds(bound.Instances, ofKind[kind]) {
 			continue
 		}
-		if e.Op == summary.Take && allNested(group) {
-			if nested++; nested > maxNested {
-				set.cut = true
-				continue
-			}
+		q, limit := quota{min(e.Op, summary.Send), e.Op == summary.Take && allNested(group)}, bound.Effects
+		if q == (quota{op: summary.Take}) {
+			limit = bound.Takes
 		}
-		if ofOp[e.Op]++; ofOp[e.Op] > cmp.Or(maxOfKind[e.Op], maxComms) {
-			set.cut = set.cut || e.Op == summary.Take
-			continue
+		if used[q]++; !set.prog.Exceeds(limit, used[q]) {
+			effects = append(effects, group...)
 		}
-		effects = append(effects, group...)
 	}
 	return slices.Clip(effects)
 }
@@ -135,7 +121,7 @@ func (set *effectSet) best(w *summary.World) (effects []summary.Effect) {
 // distance ranks a group: a lock of the caller's own object goes before one
 // that is far away or taken under another.
 func distance(group []summary.Effect) int {
-	d := 4*group[0].Target.Path.Depth() + min(group[0].Trace.Len(), 12)
+	d := 4*group[0].Target.Path.Depth() + min(group[0].Trace.Len(), 12) + 2*max(0, group[0].Trace.Conditions()-4)
 	if allNested(group) {
 		d += 6
 	}

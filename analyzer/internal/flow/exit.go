@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
@@ -21,15 +22,8 @@ type exit struct {
 	marked bool           // it is taken because of a field, such as "already closed"
 }
 
-// Bounds on what a function tells its callers.
-const (
-	maxOutcomes = 8
-	maxExits    = 200
-	maxDoubt    = 4 // calls through which a doubt is passed up
-)
-
 func (s *solver) exit(ret *ssa.Return, st state) {
-	if !s.recording || !s.changing {
+	if s.returns = true; !s.recording || !s.changing {
 		return
 	}
 	e := exit{ret: ret, held: st.held, marked: s.marked(ret.Block())}
@@ -44,11 +38,12 @@ func (s *solver) exit(ret *ssa.Return, st state) {
 		e.When = slices.Concat(e.When, conds)
 	}
 	for _, h := range st.held {
+		h.Assumes |= st.assumes
 		e.Holds = append(e.Holds, s.exportHold(ret, h))
 	}
-	for _, d := range st.doubts {
-		if !d.local && d.Trace.Len() < maxDoubt {
-			e.Doubts = append(e.Doubts, s.exportHold(ret, d.Hold))
+	for _, d := range st.mayHolds {
+		if !d.local && !s.pkg.Program.Exceeds(bound.Calls, d.Trace.Len()) {
+			e.MayHold = append(e.MayHold, s.exportHold(ret, d.Hold))
 		}
 	}
 	for _, r := range slices.Concat(st.released, st.maybe) {
@@ -89,7 +84,7 @@ func (s *solver) exportHold(ret *ssa.Return, h summary.Hold) summary.Hold {
 }
 
 func sameEffect(a, b summary.Outcome) bool {
-	return sameSet(a.Holds, b.Holds, sameHold) && sameSet(a.Doubts, b.Doubts, sameHold) &&
+	return sameSet(a.Holds, b.Holds, sameHold) && sameSet(a.MayHold, b.MayHold, sameHold) &&
 		sameSet(a.Releases, b.Releases, func(a, b summary.Release) bool { return a.Lock == b.Lock && a.Maybe == b.Maybe })
 }
 
@@ -104,14 +99,12 @@ func (f *Func) outcomes() []summary.Outcome {
 		if e.marked && len(e.Releases) == 0 && slices.ContainsFunc(f.exits, func(e exit) bool { return len(e.Releases) > 0 }) {
 			e.When = e.When.Keep(onParams) // the field may well say that the lock is released
 		}
-		if len(all) <= maxExits && !slices.ContainsFunc(all, func(o summary.Outcome) bool { return sameEffect(o, e.Outcome) && o.When.Within(e.When) }) {
+		if !slices.ContainsFunc(all, func(o summary.Outcome) bool { return sameEffect(o, e.Outcome) && o.When.Within(e.When) }) {
 			all = append(all, e.Outcome)
 		}
 	}
-	if len(all) <= maxExits {
-		if outcomes := simplify(separate(all)); len(outcomes) <= maxOutcomes {
-			return outcomes
-		}
+	if outcomes := simplify(separate(all)); !f.pkg.Program.Exceeds(bound.States, len(outcomes)) {
+		return outcomes
 	}
 	return []summary.Outcome{collapse(all)}
 }
@@ -164,10 +157,10 @@ func collapse(all []summary.Outcome) (one summary.Outcome) {
 			if h.Many || !slices.ContainsFunc(all, func(o summary.Outcome) bool { return !has(o.Holds, h, sameHold) }) {
 				one.Holds = union(one.Holds, []summary.Hold{h}, sameHold)
 			} else {
-				one.Doubts = union(one.Doubts, []summary.Hold{h}, sameHold)
+				one.MayHold = union(one.MayHold, []summary.Hold{h}, sameHold)
 			}
 		}
-		one.Doubts = union(one.Doubts, o.Doubts, sameHold)
+		one.MayHold = union(one.MayHold, o.MayHold, sameHold)
 		for _, r := range o.Releases {
 			r.Maybe = slices.ContainsFunc(all, func(o summary.Outcome) bool {
 				return !slices.ContainsFunc(o.Releases, func(sure summary.Release) bool { return sure.Lock == r.Lock && !sure.Maybe })

@@ -5,37 +5,41 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
 )
 
-// maxFacts bounds the conditions that one state remembers.
-const maxFacts = 24
-
 // findTested picks the subjects that are looked at more than once. Remembering
-// any other would only keep states apart.
+// any other, or any after its last use, would only keep states apart.
 func (s *solver) findTested() {
 	if !s.changing {
 		return
 	}
-	uses := map[ident.Path]int{}
+	uses, last := map[ident.Path]int{}, map[ident.Path]int{}
 	for _, b := range s.graph.order {
 		for _, instr := range b.Instrs {
-			s.subjects(instr, func(p ident.Path) { uses[p]++ })
+			until := s.graph.until[b.Index]
+			switch instr.(type) {
+			case *ssa.Defer, *ssa.Alloc: // it may be read when the function returns
+				until = len(s.graph.order)
+			}
+			s.subjects(instr, func(p ident.Path, tests int) { uses[p], last[p] = uses[p]+tests, max(last[p], until) })
 		}
 	}
-	s.tested = map[ident.Path]bool{}
+	s.tested = map[ident.Path]int{}
 	for subject, n := range uses {
 		if n > 1 && subject.Exact() && subject.Kind() != ident.Const && !s.Volatile(subject) {
-			s.tested[subject] = true
+			s.tested[subject] = last[subject] + 1
 		}
 	}
 }
 
-// subjects calls use for what instr tests, assigns, passes on or returns.
-func (s *solver) subjects(instr ssa.Instruction, use func(ident.Path)) {
+// subjects calls mention for what instr tests, assigns, passes on or returns.
+func (s *solver) subjects(instr ssa.Instruction, mention func(p ident.Path, tests int)) {
 	var passed []ssa.Value
+	use := func(p ident.Path) { mention(p, 1) }
 	switch instr := instr.(type) {
 	case *ssa.If:
 		c := s.Condition(instr.Cond)
@@ -60,6 +64,8 @@ func (s *solver) subjects(instr ssa.Instruction, use func(ident.Path)) {
 			use(s.Condition(v).X)
 		} else if values.IsError(v.Type()) {
 			use(s.Subject(v))
+		} else {
+			mention(s.Subject(v), 0)
 		}
 	}
 	if site := s.at[instr]; site != nil {
@@ -89,7 +95,7 @@ func (s *solver) assume(st *state, branch *ssa.If, taken bool) bool {
 		c = c.Not()
 	}
 	holds, known := st.facts.Decide(c)
-	if known && (holds || s.mixed || !inMemory(c)) {
+	if known && (holds || !inMemory(c) || s.pkg.Program.Assuming(assume.StableField, s.mixed)) {
 		return holds
 	}
 	if known {
@@ -100,12 +106,9 @@ func (s *solver) assume(st *state, branch *ssa.If, taken bool) bool {
 }
 
 func (s *solver) remember(st *state, c summary.Cond) {
-	worth := s.tested[c.X] && (c.Y.Kind() == ident.Const || s.tested[c.Y]) || c.X.Kind() == ident.Const && s.tested[c.Y]
+	worth := s.tested[c.X] > 0 && (c.Y.Kind() == ident.Const || s.tested[c.Y] > 0) || c.X.Kind() == ident.Const && s.tested[c.Y] > 0
 	if !worth && (!c.OnParams() || s.Volatile(c.X) || s.Volatile(c.Y)) {
 		return
-	}
-	if len(st.facts) >= maxFacts {
-		st.facts = without(st.facts, max(0, slices.IndexFunc(st.facts, func(c summary.Cond) bool { return !c.OnParams() })))
 	}
 	st.facts = st.facts.And(c)
 }
@@ -217,4 +220,6 @@ func (s *solver) cross(from, to *ssa.BasicBlock, st *state) {
 	for _, c := range conds {
 		s.remember(st, c)
 	}
+	rank := s.graph.rank[to.Index]
+	st.facts = st.facts.Keep(func(c summary.Cond) bool { return c.OnParams() || max(s.tested[c.X], s.tested[c.Y]) > rank })
 }

@@ -6,6 +6,16 @@
 // differ in their locks, and remembers for each the branches that led there.
 // The second pass lifts the effects of callees into their callers, to a fixed
 // point.
+//
+// In
+//
+//	if shared { mu.Lock() }
+//	work()
+//	if shared { mu.Unlock() }
+//
+// work has two contexts: mu held and shared true, and nothing held and shared
+// false. The second test lets each through on its own side only, so both reach
+// the return with nothing held, and are merged there.
 package flow
 
 import (
@@ -14,7 +24,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
 )
@@ -35,14 +48,16 @@ type Func struct {
 	Sites   []*Site // in reverse postorder
 	Callers []*Site // the sites that are known to call it
 	Escapes bool    // it is also used as a value
-	GaveUp  string  // why the analysis knows less than usual of it, if it does
+
+	// Premises are assumed by all that is known of its locks.
+	Premises assume.Set
 
 	pkg    *Package
 	graph  *graph
 	at     map[ssa.Instruction]*Site
 	solved progress
 	lifted lifting
-	record
+	balance
 }
 
 // A Site is a call, a channel operation or a panic.
@@ -64,49 +79,56 @@ type Site struct {
 	index    int
 	outcomes []summary.Outcome // in the terms of Func; none if all is left as it was
 	handsOff []summary.Release // what a goroutine or a func value made here may release
+	mayTake  []summary.Hold    // what a func value that is passed here may leave held
+	early    []*Func           // callees that were still being solved
+	runs     int               // as [summary.Summary.Runs], of Func's parameters
 	recovers bool
-	fatal    bool
+	stops    bool
+	open     bool          // it may call something unknown
+	assumes  assume.Set    // of the paths that go on from here
 	guard    summary.Guard // of a deferred call, what holds where it is deferred
 }
 
 // A Context is the state of the locks at a site.
 type Context struct {
 	Held     []summary.Hold
-	Unsure   []summary.Hold // may have been released out of sight
+	MayHeld  []summary.Hold // may have been released out of sight
 	Released []summary.Lock
 	Facts    summary.Guard
 	At       token.Pos // where a deferred call runs
+	Assumes  assume.Set
 
 	defers []*Site
 }
 
-// Solve follows the locks through p, and fills its unit with the summaries.
-func Solve(p *values.Package) *Package {
-	pkg := &Package{Package: p, byID: map[summary.FuncID]*Func{}, consumed: map[*summary.Site]bool{}}
-	for _, v := range p.Funcs {
-		f := &Func{Func: v, pkg: pkg}
-		pkg.Funcs, pkg.byID[v.ID] = append(pkg.Funcs, f), f
+// New returns a package without functions.
+func New(p *values.Package) *Package {
+	return &Package{Package: p, byID: map[summary.FuncID]*Func{}, consumed: map[*summary.Site]bool{}}
+}
+
+// Solve follows the locks through the functions of one layer, and leaves the
+// program with their summaries.
+func (p *Package) Solve(layer []*values.Func) (funcs []*Func) {
+	for _, v := range layer {
+		f := &Func{Func: v, pkg: p}
+		funcs, p.byID[v.ID] = append(funcs, f), f
 	}
-	pkg.each((*Func).solve)
-	for _, f := range pkg.Funcs {
+	p.Funcs = append(p.Funcs, funcs...)
+	p.each(funcs, (*Func).solve)
+	for _, f := range funcs {
 		f.noteUses()
 	}
-	for _, f := range pkg.Funcs {
+	for _, f := range funcs {
 		f.distrust()
 	}
-	pkg.liftAll()
-	p.World.Local = nil
-	for _, f := range pkg.Funcs {
-		if s := &f.Summary; len(s.Effects)+len(s.Outcomes) > 0 || s.Recovers {
-			p.Unit.Summaries[f.ID] = new(f.Summary) // a copy, so that the SSA can go
-		}
-	}
-	return pkg
+	p.liftAll(funcs)
+	p.each(nil, func(*Func) {})
+	return funcs
 }
 
 // each visits every function, and each callee as soon as a caller asks for it.
-func (p *Package) each(visit func(*Func)) {
-	p.World.Local = func(id summary.FuncID) *summary.Summary {
+func (p *Package) each(funcs []*Func, visit func(*Func)) {
+	p.Program.Local = func(id summary.FuncID) *summary.Summary {
 		f := p.byID[id]
 		if f == nil {
 			return nil
@@ -114,7 +136,7 @@ func (p *Package) each(visit func(*Func)) {
 		visit(f)
 		return &f.Summary
 	}
-	for _, f := range p.Funcs {
+	for _, f := range funcs {
 		visit(f)
 	}
 }
@@ -149,27 +171,15 @@ func (s *Site) EveryTurn() bool {
 }
 
 // Expand passes to x what the site does while the given locks are held.
-func (s *Site) Expand(x *summary.Expansion, held []summary.Hold) {
-	trace := (*summary.Trace)(nil).From(s.Where())
-	for _, e := range s.Effects {
-		if e.Trace = trace; !e.Async {
-			e.Held = held
-		}
-		if e.Op == summary.Invoke {
-			x.Expand(e)
-		} else {
-			x.Yield(e)
-		}
-	}
-}
+func (s *Site) Expand(x *program.Expansion, held []summary.Hold) { x.Site(s.Where(), s.Effects, held) }
 
 // Root reports whether f can be called from where the analysis cannot see.
 func (f *Func) Root() bool { return f.Exported() || f.Escapes || len(f.Callers) == 0 }
 
-// use changes what the unit says of the class of the lock at path.
-func (p *Package) use(path ident.Path, with summary.Use) {
-	if class := p.World.Class(path); !class.IsZero() {
-		p.Unit.Classes[class] = p.Unit.Classes[class].With(with)
+// use changes what the layer says of the class of the lock at path.
+func (p *Package) use(path ident.Path, with record.Use) {
+	if class := p.Program.Class(path); !class.IsZero() {
+		p.Program.Classes[class] = p.Program.Classes[class].With(with)
 	}
 }
 
@@ -192,7 +202,7 @@ func (f *Func) noteUses() {
 	for _, o := range f.Summary.Outcomes {
 		for _, r := range o.Releases {
 			if len(f.Callers) == 0 {
-				f.pkg.use(r.Path, summary.Use{HandedOff: true})
+				f.pkg.use(r.Path, record.Use{HandedOff: true})
 			}
 		}
 	}
@@ -211,18 +221,23 @@ func (p *Package) noteEscape(v ssa.Value) {
 
 // distrust sets aside the holds whose release may be out of sight: f never
 // releases them, and either a callee took them or their class is handed off.
+// It also notes a recursive call that turns out not to leave all as it was.
 func (f *Func) distrust() {
+	defer f.pkg.Program.Note(&f.Notes)()
 	unsure := func(h summary.Hold) bool {
 		if f.paired[h.Trace.Site] || f.stuckBefore(h) {
 			return false
 		}
-		use, _ := f.pkg.World.Use(f.pkg.World.Class(h.Path))
-		return h.Trace.Len() > 1 || use.HandedOff || h.Path.Last() == ident.LockerStep || f.takesForStarter()
+		use, _ := f.pkg.Program.Use(f.pkg.Program.Class(h.Path))
+		return f.pkg.Program.Assuming(assume.UnseenRelease, h.Trace.Len() > 1 || use.HandedOff || h.Path.Last() == ident.LockerStep || f.takesForStarter())
 	}
 	for _, site := range f.Sites {
+		if len(site.outcomes) == 0 && slices.ContainsFunc(site.early, func(g *Func) bool { return len(g.Summary.Outcomes) > 0 }) {
+			f.Premises |= f.pkg.Program.Assume(assume.BalancedRecursion)
+		}
 		for i := range site.Contexts {
 			if c := &site.Contexts[i]; slices.ContainsFunc(c.Held, unsure) {
-				c.Unsure = slices.Concat(c.Unsure, filter(c.Held, unsure))
+				c.MayHeld = slices.Concat(c.MayHeld, filter(c.Held, unsure))
 				c.Held = filter(c.Held, func(h summary.Hold) bool { return !unsure(h) })
 			}
 		}
@@ -236,18 +251,3 @@ func (f *Func) stuckBefore(h summary.Hold) bool {
 			return slices.ContainsFunc(site.releases(), func(r summary.Release) bool { return r.Lock == h.Lock })
 		})
 }
-
-// filter returns the elements that satisfy keep. It does not change list.
-func filter[E any](list []E, keep func(E) bool) []E {
-	drop := func(e E) bool { return !keep(e) }
-	if !slices.ContainsFunc(list, drop) {
-		return list
-	}
-	return slices.DeleteFunc(slices.Clone(list), drop)
-}
-
-// with returns list and e. It does not change list.
-func with[E any](list []E, e E) []E { return append(slices.Clip(list), e) }
-
-// without returns list but for element i. It does not change list.
-func without[E any](list []E, i int) []E { return slices.Concat(list[:i], list[i+1:]) }

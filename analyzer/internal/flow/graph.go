@@ -13,6 +13,7 @@ import (
 type graph struct {
 	order  []*ssa.BasicBlock // reverse postorder
 	rank   []int             // the place in order
+	until  []int             // the last rank from which it can run again, or its own
 	looped []bool
 	loops  map[*ssa.BasicBlock][]*ssa.BasicBlock // the body of the loop at each head
 }
@@ -37,6 +38,13 @@ func newGraph(fn *ssa.Function) *graph {
 	}
 	for _, b := range g.order {
 		g.findLoop(b)
+	}
+	g.until = slices.Clone(g.rank)
+	for _, body := range g.loops {
+		last := g.rank[slices.MaxFunc(body, func(a, b *ssa.BasicBlock) int { return g.rank[a.Index] - g.rank[b.Index] }).Index]
+		for _, b := range body {
+			g.until[b.Index] = max(g.until[b.Index], last)
+		}
 	}
 	return g
 }
@@ -77,8 +85,8 @@ func (f *Func) varies(path ident.Path, head *ssa.BasicBlock) bool {
 	})
 }
 
-// Precedes reports whether some path runs a and later b, both of one function.
-func Precedes(a, b ssa.Instruction) bool {
+// precedes reports whether some path runs a and later b, both of one function.
+func precedes(a, b ssa.Instruction) bool {
 	if block := a.Block(); block == b.Block() && slices.Index(block.Instrs, a) < slices.Index(block.Instrs, b) {
 		return true
 	}
@@ -96,8 +104,8 @@ func reachable(b *ssa.BasicBlock) []bool {
 	return seen
 }
 
-// Always reports whether every path to b has run a.
-func Always(a, b ssa.Instruction) bool {
+// always reports whether every path to b has run a.
+func always(a, b ssa.Instruction) bool {
 	if block := a.Block(); block == b.Block() {
 		return slices.Index(block.Instrs, a) < slices.Index(block.Instrs, b)
 	}
@@ -112,6 +120,6 @@ func (s *Site) Fresh(path ident.Path) bool {
 	}
 	shared, made := s.Func.SharedAt(path)
 	return made && !slices.ContainsFunc(shared, func(at ssa.Instruction) bool {
-		return at == s.Instr || s.Deferred() || Precedes(at, s.Instr)
+		return at == s.Instr || s.Deferred() || precedes(at, s.Instr)
 	})
 }

@@ -6,13 +6,15 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
 )
 
-// maxWrappers is the longest chain to a release that shows a function means to release.
-const maxWrappers = 4
+// wrapping is the longest chain to a release that shows a function means to release.
+const wrapping = 4
 
 // passesOnFailure reports whether the exit returns the error of the call that
 // takes h. Whatever its summary could tell, such a call holds nothing when it fails.
@@ -38,25 +40,27 @@ func (f *Func) callsSibling(e exit, h summary.Hold) bool {
 		}
 		callee := s.Effects[0].Target.Path
 		return callee.Kind() == ident.Param && callee.Depth() == 0 && callee.Root().Index < len(f.SSA.FreeVars) &&
-			slices.ContainsFunc(s.Contexts, func(c Context) bool { return has(c.Held, h, sameHold) || has(c.Unsure, h, sameHold) }) && Precedes(s.Instr, e.ret)
+			slices.ContainsFunc(s.Contexts, func(c Context) bool { return has(c.Held, h, sameHold) || has(c.MayHeld, h, sameHold) }) && precedes(s.Instr, e.ret)
 	})
 }
 
-func (f *Func) leaks() (leaks []Leak) {
+func (f *Func) leaks() (leaks []leak) {
 	for _, e := range f.exits {
 		for i, h := range e.held {
 			sibling := slices.IndexFunc(f.pairs, func(p pair) bool {
-				return (p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock) && p.release.Trace.Len() <= maxWrappers
+				return (p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock) && p.release.Trace.Len() <= wrapping
 			})
-			if sibling < 0 || e.Holds[i].ByFunc || f.meant(e, h) || f.passesOnFailure(e, h) || f.callsSibling(e, h) {
+			if sibling < 0 || e.Holds[i].ByFunc || f.pkg.Program.Assuming(assume.HandedOn, f.meant(e, h)) || f.passesOnFailure(e, h) || f.callsSibling(e, h) {
 				continue
 			}
-			leak := Leak{Returned, h, (*summary.Trace)(nil).From(f.SiteAt(e.ret.Pos())), f.pairs[sibling].release.Trace}
+			h.Assumes = e.Holds[i].Assumes
+			l := leak{record.Returned, h, summary.At(f.SiteAt(e.ret.Pos())), f.pairs[sibling].release.Trace}
 			if h.Many {
-				leak.Kind, leak.Leaves = Continued, nil
+				l.kind, l.leaves = record.Continued, nil
 			}
-			leaks = union(leaks, []Leak{leak}, func(a, b Leak) bool {
-				return a.Hold.Trace.Site == b.Hold.Trace.Site || a.Hold.Lock == b.Hold.Lock && a.Leaves.Compare(b.Leaves) == 0
+			leaks = union(leaks, []leak{l}, func(a, b leak) bool {
+				same := a.hold.Trace.Site == b.hold.Trace.Site || a.hold.Lock == b.hold.Lock && a.leaves.Compare(b.leaves) == 0
+				return same && !b.hold.Assumes.Weaker(a.hold.Assumes)
 			})
 		}
 	}
@@ -90,8 +94,8 @@ func (f *Func) releasedElsewhere(h summary.Hold) bool {
 	return slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool {
 		return slices.ContainsFunc(g.Summary.Outcomes, func(o summary.Outcome) bool {
 			return slices.ContainsFunc(o.Releases, func(r summary.Release) bool {
-				return f.pkg.World.MayBeSame(h.Path, r.Path) && g != f && g.SSA.Parent() != f.SSA && g.unseenCaller() &&
-					!slices.ContainsFunc(f.pairs, func(p pair) bool { return p.release.Trace.Last() == r.Trace.Last() })
+				return f.pkg.Program.MayBeSame(h.Path, r.Path) && g != f && g.SSA.Parent() != f.SSA && g.unseenCaller() &&
+					!slices.ContainsFunc(f.pairs, func(p pair) bool { return p.release.Trace.Last == r.Trace.Last })
 			})
 		})
 	})
@@ -102,7 +106,7 @@ func (f *Func) unseenCaller() bool { return f.Root() || slices.ContainsFunc(f.Ca
 // forOthers reports whether callers that cannot be seen could release h, and
 // have reason to: f gives them the locked object, or says whether it has it.
 func (f *Func) forOthers(h summary.Hold) bool {
-	use, known := f.pkg.World.Use(f.pkg.World.Class(h.Path))
+	use, known := f.pkg.Program.Use(f.pkg.Program.Class(h.Path))
 	if !f.Root() || known && !use.Reachable {
 		return false
 	}
@@ -121,11 +125,11 @@ func (f *Func) returnsOwner(ret *ssa.Return, h summary.Hold) bool {
 }
 
 // dropped finds the calls whose release func is not used.
-func (f *Func) dropped() (leaks []Leak) {
+func (f *Func) dropped() (leaks []leak) {
 	for _, site := range f.Sites {
 		holds := filter(site.Holds(), func(h summary.Hold) bool { return h.ByFunc && !f.paired[h.Trace.Site] })
 		if len(holds) > 0 && len(site.Contexts) > 0 && !usesFunc(site.Instr) {
-			leaks = append(leaks, Leak{Kind: Dropped, Hold: holds[0]})
+			leaks = append(leaks, leak{kind: record.Dropped, hold: holds[0]})
 		}
 	}
 	return leaks

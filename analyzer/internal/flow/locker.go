@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 )
 
 // takenOutOfSight reports whether call is an interface's Unlock in a function
@@ -28,5 +30,5 @@ func (f *Func) takenOutOfSight(call *ssa.CallCommon) bool {
 			}
 		}
 	}
-	return own
+	return f.pkg.Program.Assuming(assume.OwnLockMethod, own)
 }

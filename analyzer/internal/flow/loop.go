@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -87,7 +88,7 @@ func (s *solver) findDrains() {
 		}
 		s.drains[head] = filter(releases, func(r summary.Release) bool {
 			return (s.varies(r.Path, head) || !r.Path.Exact()) &&
-				!slices.ContainsFunc(holds, func(h summary.Hold) bool { return s.pkg.World.MayBeSame(h.Path, r.Path) })
+				!slices.ContainsFunc(holds, func(h summary.Hold) bool { return s.pkg.Program.MayBeSame(h.Path, r.Path) })
 		})
 	}
 }
@@ -98,17 +99,18 @@ func (s *solver) drain(st *state, r summary.Release) {
 	r.Path, r.Maybe = summary.Export(r.Path), true
 	found := false
 	st.held = filter(st.held, func(h summary.Hold) bool {
-		if !s.pkg.World.MayBeSame(h.Path, r.Path) || !h.Many && s.named(h.Lock, r.Trace.Site) {
+		if !s.pkg.Program.MayBeSame(h.Path, r.Path) || !h.Many && s.named(h.Lock, r.Trace.Site) {
 			return true
 		}
 		found = true
+		s.pkg.Program.Assume(assume.LoopReleasesAll)
 		s.pair(h, r)
 		return false
 	})
 	if !found && !slices.ContainsFunc(s.Sites, func(site *Site) bool { return site.takesLike(r.Path) }) {
 		st.maybe = union(st.maybe, []summary.Release{r}, sameRelease)
 	}
-	st.doubt(summary.Hold{Lock: r.Lock, Trace: r.Trace, Many: true}, true)
+	st.mayHold(summary.Hold{Lock: r.Lock, Trace: r.Trace, Many: true}, true)
 	if s.recording {
 		s.drained = union(s.drained, []summary.Release{r}, sameRelease)
 	}
@@ -122,5 +124,5 @@ func (s *solver) named(l summary.Lock, except *summary.Site) bool {
 }
 
 func (s *Site) takesLike(path ident.Path) bool {
-	return slices.ContainsFunc(s.Holds(), func(h summary.Hold) bool { return s.Func.pkg.World.MayBeSame(h.Path, path) })
+	return slices.ContainsFunc(s.Holds(), func(h summary.Hold) bool { return s.Func.pkg.Program.MayBeSame(h.Path, path) })
 }

@@ -7,10 +7,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
-	"github.com/lockgraph/lockgraph/analyzer/internal/values"
 )
 
 // findSites describes each instruction that matters, and solves the callees.
@@ -19,7 +18,10 @@ func (f *Func) findSites() {
 	for _, b := range f.graph.order {
 		for _, instr := range b.Instrs {
 			site := Site{Func: f, Instr: instr, index: len(f.Sites)}
-			if site.describe(); len(site.Effects)+len(site.handsOff) > 0 {
+			if !f.Has(instr) {
+				continue
+			}
+			if site.describe(); len(site.Effects)+len(site.handsOff)+len(site.mayTake) > 0 {
 				f.at[instr] = new(site)
 				f.Sites = append(f.Sites, f.at[instr])
 			}
@@ -73,8 +75,9 @@ func (s *Site) describeCall(call *ssa.CallCommon) {
 	}
 	target, details := s.Func.Call(call)
 	s.Effects = []summary.Effect{{Op: summary.Invoke, Target: target, Call: details, Async: s.Async()}}
-	_, plain := s.Instr.(*ssa.Call)
-	s.fatal = plain && call.IsInvoke() && known.Fatal(call.Method.Name()) && call.Signature().Results().Len() == 0
+	if target.Shape != nil && known.AllowsHandoff(target.Shape.Func) && len(details.Args) > 0 {
+		s.Func.pkg.allowHandoff(details.Args[0])
+	}
 	s.handOverCaptured(target)
 	for _, arg := range call.Args {
 		s.handOver(arg)
@@ -96,11 +99,11 @@ func (s *Site) describeSelect(instr *ssa.Select) {
 }
 
 func (s *Site) communicate(op summary.Op, ch ssa.Value, cases int) {
-	if s.measured(ch) {
+	if cases > 0 && s.Func.pkg.Program.Assuming(assume.CheckedLength, s.measured(ch)) {
 		cases = 0
 	}
 	s.Effects = append(s.Effects, summary.Effect{
-		Op: op, Target: summary.Value{Path: s.Func.pkg.World.Alias(s.Func.PathOf(ch))},
+		Op: op, Target: s.Func.pkg.Program.Alias(s.Func.Value(ch)),
 		Comm: &summary.Comm{Cases: cases, Looped: s.Looped()}, Async: s.Async(),
 	})
 }
@@ -120,7 +123,7 @@ func (s *Site) measured(ch ssa.Value) bool {
 	return false
 }
 
-// handOver notes what v may release, if it is a func that others get to call.
+// handOver notes what v may release or leave held, if it is a func that others get to call.
 func (s *Site) handOver(v ssa.Value) {
 	if _, isFunc := v.Type().Underlying().(*types.Signature); !isFunc {
 		return
@@ -129,9 +132,12 @@ func (s *Site) handOver(v ssa.Value) {
 }
 
 func (s *Site) handOverValue(v summary.Value) {
-	for _, callee := range s.Func.pkg.World.Resolve(v, &summary.Call{}, nil) {
-		for _, o := range s.translate(callee) {
+	for _, callee := range s.Func.pkg.Program.Resolve(v, &summary.Call{}, nil) {
+		for _, o := range s.translate(callee, false) {
 			s.handsOff = append(s.handsOff, o.Releases...)
+			if _, passed := s.Instr.(*ssa.Call); passed {
+				s.mayTake = slices.Concat(s.mayTake, o.Holds, o.MayHold)
+			}
 		}
 	}
 	s.handOverCaptured(v)
@@ -149,83 +155,8 @@ func (s *Site) handOverCaptured(closure summary.Value) {
 	}
 }
 
-// resolve finds the outcomes of a call, and returns its callees.
-func (s *Site) resolve() []summary.Callee {
-	if len(s.Effects) == 0 || s.Effects[0].Op != summary.Invoke {
-		return nil
-	}
-	open := false
-	callees := s.Func.pkg.World.Resolve(s.Effects[0].Target, s.Effects[0].Call, func(summary.Value, *summary.Call) { open = true })
-	s.outcomes = nil
-	for _, callee := range callees {
-		outcomes := s.translate(callee)
-		s.outcomes, open = append(s.outcomes, outcomes...), open || len(outcomes) == 0
-		s.recovers = s.recovers || callee.Summary != nil && callee.Summary.Recovers
-	}
-	switch {
-	case len(s.outcomes) == 0:
-	case s.Async():
-		for _, o := range s.outcomes {
-			s.handsOff = append(s.handsOff, o.Releases...)
-		}
-		s.outcomes = nil
-	case open:
-		s.outcomes = []summary.Outcome{collapse(append(s.outcomes, summary.Outcome{}))}
-	case len(callees) > 1:
-		s.outcomes = []summary.Outcome{collapse(s.outcomes)}
-	}
-	return callees
-}
-
-// translate returns the callee's outcomes in the terms of the site's function.
-func (s *Site) translate(callee summary.Callee) (outcomes []summary.Outcome) {
-	if callee.Summary == nil || len(callee.Summary.Outcomes) == 0 {
-		return nil
-	}
-	objects, subjects := s.frames(callee.Args)
-	holds := func(list []summary.Hold) (translated []summary.Hold) {
-		for _, h := range list {
-			h.Lock, h.Trace, h.Own = objects.Lock(h.Lock), h.Trace.From(s.Where()), true
-			translated = append(translated, h)
-		}
-		return translated
-	}
-	for _, o := range callee.Summary.Outcomes {
-		when, possible := subjects.Guard(nil, o.When)
-		if !possible {
-			continue
-		}
-		out := summary.Outcome{When: when, Holds: holds(o.Holds), Doubts: holds(o.Doubts)}
-		for _, r := range o.Releases {
-			r.Lock, r.Trace = objects.Lock(r.Lock), r.Trace.From(s.Where())
-			out.Releases = append(out.Releases, r)
-		}
-		outcomes = append(outcomes, out)
-	}
-	if !slices.ContainsFunc(outcomes, func(o summary.Outcome) bool { return !o.Idle() }) {
-		return nil
-	}
-	return outcomes
-}
-
-// frames returns the frame for locks and the one for conditions, which know
-// a result by different paths.
-func (s *Site) frames(args []summary.Value) (objects, subjects *summary.Frame) {
-	objects, subjects = s.Func.pkg.World.Frame(args), s.Func.pkg.World.Frame(args)
-	if call, ok := s.Instr.(*ssa.Call); ok {
-		for _, result := range values.Results(call) {
-			var subject ident.Path
-			if result != nil {
-				subject = s.Func.Subject(result)
-			}
-			objects.Results, subjects.Results = append(objects.Results, s.Func.PathOf(result)), append(subjects.Results, subject)
-		}
-	}
-	return objects, subjects
-}
-
 // changes reports whether the site can change what is held.
-func (s *Site) changes() bool { return len(s.outcomes)+len(s.handsOff) > 0 }
+func (s *Site) changes() bool { return len(s.outcomes)+len(s.handsOff)+len(s.mayTake) > 0 }
 
 // releases returns all that the site may release.
 func (s *Site) releases() (all []summary.Release) {

@@ -18,16 +18,13 @@ const (
 	finished
 )
 
-// maxHeld bounds the locks held at once.
-const maxHeld = 64
-
 // A solver runs the states of one function to a fixed point, and then once more
 // to record what it finds.
 type solver struct {
 	*Func
 	in        []stateSet // by rank
 	pending   []bool
-	tested    map[ident.Path]bool // the subjects worth remembering
+	tested    map[ident.Path]int // the subjects worth remembering, and the rank after their last use
 	drains    map[*ssa.BasicBlock][]summary.Release
 	recording bool
 	changing  bool // some site changes what is held
@@ -42,6 +39,7 @@ func (f *Func) solve() {
 		return
 	}
 	f.solved = running
+	defer f.pkg.Program.Note(&f.Notes)()
 	f.graph = newGraph(f.SSA)
 	f.Summary.Recovers = f.recoversItself()
 	f.findSites()
@@ -52,7 +50,30 @@ func (f *Func) solve() {
 		}
 	}
 	f.run(false)
+	f.Summary.Stops, f.Summary.Runs = f.stops(), f.runsOnce()
 	f.solved = finished
+}
+
+// stops reports whether no path returns, by itself or by recovering from a panic.
+func (f *Func) stops() bool {
+	return !f.returns && len(f.retaken) == 0 && !slices.ContainsFunc(f.Sites, func(s *Site) bool { return s.Deferred() && (s.recovers || s.open) })
+}
+
+// runsOnce finds the func parameter that every path calls exactly once, with
+// f's locks as they were on entry and are on return.
+func (f *Func) runsOnce() int {
+	sites := filter(f.Sites, func(s *Site) bool { return s.runs > 0 })
+	if len(sites) != 1 || len(f.Summary.Outcomes) > 0 || sites[0].Looped() {
+		return 0
+	}
+	skips := func(b *ssa.BasicBlock) bool {
+		_, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return)
+		return returns && !sites[0].Instr.Block().Dominates(b)
+	}
+	if slices.ContainsFunc(f.graph.order, skips) || len(*f.Param(sites[0].runs - 1).Referrers()) != 1 {
+		return 0
+	}
+	return sites[0].runs
 }
 
 func (s *Site) recursive() bool {
@@ -63,17 +84,14 @@ func (s *Site) recursive() bool {
 func (f *Func) run(bottom bool) {
 	n := len(f.graph.order)
 	s := solver{Func: f, in: make([]stateSet, n), pending: make([]bool, n), bottom: bottom}
-	f.record = record{}
+	f.balance = balance{}
 	for _, site := range f.Sites {
 		site.Contexts = nil
 		s.changing = s.changing || site.changes()
 	}
 	s.findTested()
 	s.findDrains()
-	if !s.converge() {
-		s.giveUp()
-		return
-	}
+	s.converge()
 	s.recording = true
 	for rank := range s.in {
 		s.block(rank)
@@ -81,41 +99,20 @@ func (f *Func) run(bottom bool) {
 	f.Summary.Outcomes = f.outcomes()
 }
 
-func (s *solver) converge() bool {
+func (s *solver) converge() {
 	s.in[0].add(state{})
 	s.pending[0] = true
 	for rank := 0; rank < len(s.in); rank++ {
 		if !s.pending[rank] {
 			continue
 		}
-		set := &s.in[rank]
-		set.settle()
-		if set.visits++; set.kinds > maxKinds || set.visits > maxVisits || len(set.states[0].held) > maxHeld {
-			return false
-		}
+		s.in[rank].settle(s.pkg.Program)
 		s.pending[rank] = false
 		s.block(rank)
 		if rank == len(s.in)-1 || !slices.Contains(s.pending[rank+1:], true) {
 			rank = -1 // another sweep, for what came round the loops
 		}
 	}
-	return true
-}
-
-// giveUp leaves the function with nothing that could start a finding: it
-// may release whatever its sites release, and nothing is known to be held.
-func (s *solver) giveUp() {
-	s.GaveUp = "too many combinations of held locks"
-	var all summary.Outcome
-	for _, site := range s.Sites {
-		for _, r := range site.releases() {
-			r.Path, r.Maybe = summary.Export(r.Path), true
-			if len(all.Releases) < maxHeld {
-				all.Releases = union(all.Releases, []summary.Release{r}, sameRelease)
-			}
-		}
-	}
-	s.Summary.Outcomes = []summary.Outcome{all}
 }
 
 // block runs the states that are new at the start of a block through it.
@@ -198,8 +195,11 @@ func (s *solver) visit(site *Site, at token.Pos, states []state) []state {
 			site.reached(&states[i], at)
 		}
 	}
-	if site.fatal || s.bottom && site.recursive() {
+	if site.stops || s.bottom && site.recursive() {
 		return nil
+	}
+	for i := range states {
+		states[i].assumes |= site.assumes
 	}
 	if len(site.outcomes) == 0 {
 		return states
@@ -212,13 +212,10 @@ func (s *solver) visit(site *Site, at token.Pos, states []state) []state {
 			}
 		}
 	}
-	after.settle()
+	after.settle(s.pkg.Program)
 	s.mixed = s.mixed || after.kinds > 1
-	return after.states[:min(len(after.states), maxKinds+1)]
+	return after.states
 }
-
-// maxContexts bounds the contexts of a site that differ only in their facts.
-const maxContexts = 6
 
 // reached records that the site runs in st.
 func (s *Site) reached(st *state, at token.Pos) {
@@ -226,21 +223,18 @@ func (s *Site) reached(st *state, at token.Pos) {
 	if !possible || len(s.Effects) == 0 {
 		return
 	}
-	c := Context{Held: st.held, Facts: facts, At: at, defers: st.defers}
+	c := Context{Held: st.held, Facts: facts, At: at, Assumes: st.assumes, defers: st.defers}
 	for _, r := range slices.Concat(st.released, st.maybe) {
 		c.Released = append(c.Released, r.Lock)
 	}
-	for _, d := range st.doubts {
+	for _, d := range st.mayHolds {
 		if !d.local {
-			c.Unsure = append(c.Unsure, d.Hold)
+			c.MayHeld = append(c.MayHeld, d.Hold)
 		}
 	}
-	alike := 0
 	for _, old := range s.Contexts {
-		if old.At == at && sameSet(old.Held, c.Held, sameHold) && slices.Equal(old.Released, c.Released) {
-			if alike++; alike == maxContexts || old.Facts.Within(facts) {
-				return
-			}
+		if old.At == at && sameSet(old.Held, c.Held, sameHold) && slices.Equal(old.Released, c.Released) && old.Facts.Within(facts) && old.Assumes&^c.Assumes == 0 {
+			return
 		}
 	}
 	s.Contexts = append(s.Contexts, c)

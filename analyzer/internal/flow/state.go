@@ -3,6 +3,9 @@ package flow
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -15,18 +18,19 @@ type state struct {
 	defers   []*Site           // by index; only those that change what is held tell paths apart
 
 	// These are true on all of its paths.
-	facts summary.Guard
-	spent []summary.Release // the latest release of each lock that is not held again
+	facts   summary.Guard
+	spent   []summary.Release // the latest release of each lock that is not held again
+	assumes assume.Set
 
 	// These are true on some.
-	doubts []doubt
-	maybe  []summary.Release // of the caller's locks
+	mayHolds []mayHold
+	maybe    []summary.Release // of the caller's locks
 
 	done bool // its block has been run with it
 }
 
-// A doubt is a lock that may or may not be held. Releasing it is no fault.
-type doubt struct {
+// A mayHold is a lock that may or may not be held. Releasing it is no fault.
+type mayHold struct {
 	summary.Hold
 	local bool // this function has done its part, so callers do not hear of it
 }
@@ -35,35 +39,9 @@ func sameHold(a, b summary.Hold) bool { return a.Lock == b.Lock && a.Many == b.M
 
 func sameRelease(a, b summary.Release) bool { return a.Lock == b.Lock }
 
-func sameDoubt(a, b doubt) bool { return a.Lock == b.Lock && a.local == b.local }
+func sameMayHold(a, b mayHold) bool { return a.Lock == b.Lock && a.local == b.local }
 
 func sameSite(a, b *Site) bool { return a == b }
-
-// within reports whether each element of a is in b.
-func within[E any](a, b []E, same func(E, E) bool) bool {
-	return !slices.ContainsFunc(a, func(e E) bool { return !has(b, e, same) })
-}
-
-func has[E any](list []E, e E, same func(E, E) bool) bool {
-	return slices.ContainsFunc(list, func(other E) bool { return same(e, other) })
-}
-
-func sameSet[E any](a, b []E, same func(E, E) bool) bool {
-	return len(a) == len(b) && within(a, b, same) && within(b, a, same)
-}
-
-func union[E any](a, b []E, same func(E, E) bool) []E {
-	for _, e := range b {
-		if !has(a, e, same) {
-			a = with(a, e)
-		}
-	}
-	return a
-}
-
-func common[E any](a, b []E, same func(E, E) bool) []E {
-	return filter(a, func(e E) bool { return has(b, e, same) })
-}
 
 // sameLocks reports whether s and t may be merged.
 func (s *state) sameLocks(t *state) bool {
@@ -73,8 +51,8 @@ func (s *state) sameLocks(t *state) bool {
 
 // covers reports whether t, which has the same locks, adds nothing to s.
 func (s *state) covers(t *state) bool {
-	return s.facts.Within(t.facts) && within(s.spent, t.spent, sameRelease) && within(t.doubts, s.doubts, sameDoubt) &&
-		within(t.maybe, s.maybe, sameRelease) && within(t.defers, s.defers, sameSite)
+	return s.facts.Within(t.facts) && within(s.spent, t.spent, sameRelease) && within(t.mayHolds, s.mayHolds, sameMayHold) &&
+		within(t.maybe, s.maybe, sameRelease) && within(t.defers, s.defers, sameSite) && s.assumes&^t.assumes == 0
 }
 
 // absorb makes s stand for t too, which has the same locks.
@@ -83,7 +61,8 @@ func (s *state) absorb(t *state) {
 		return
 	}
 	s.facts, s.spent = s.facts.Common(t.facts), common(s.spent, t.spent, sameRelease)
-	s.doubts, s.maybe = union(s.doubts, t.doubts, sameDoubt), union(s.maybe, t.maybe, sameRelease)
+	s.assumes &= t.assumes
+	s.mayHolds, s.maybe = union(s.mayHolds, t.mayHolds, sameMayHold), union(s.maybe, t.maybe, sameRelease)
 	for _, site := range t.defers {
 		s.postpone(site)
 	}
@@ -96,26 +75,22 @@ func (s *state) postpone(site *Site) {
 	}
 }
 
-func (s *state) doubt(h summary.Hold, local bool) {
-	s.doubts = union(s.doubts, []doubt{{h, local}}, sameDoubt)
+func (s *state) mayHold(h summary.Hold, local bool) {
+	s.mayHolds = union(s.mayHolds, []mayHold{{h, local}}, sameMayHold)
 }
 
 // A stateSet is the states at the start of one block.
 type stateSet struct {
-	states []state
-	kinds  int // of states that differ in their locks
-	visits int
+	states  []state
+	kinds   int  // of states that differ in their locks
+	blurred bool // there were too many, and one stands for all
 }
-
-// Bounds on the states of one block.
-const (
-	maxVariants = 24 // before those with the same locks are merged
-	maxKinds    = 48
-	maxVisits   = 40
-)
 
 // add reports whether s was new.
 func (set *stateSet) add(s state) bool {
+	if set.blurred {
+		return set.states[0].blur(s)
+	}
 	newKind := true
 	for i := range set.states {
 		if old := &set.states[i]; old.sameLocks(&s) {
@@ -134,18 +109,62 @@ func (set *stateSet) add(s state) bool {
 }
 
 // settle merges the states with the same locks, unless the branches that led to
-// them may be needed to tell them from states with others.
-func (set *stateSet) settle() {
-	if len(set.states) == set.kinds || set.kinds > 1 && len(set.states) <= maxVariants {
-		return
+// them are needed to tell them from states with others.
+func (set *stateSet) settle(prog *program.Program) {
+	if len(set.states) > set.kinds {
+		var merged []state
+		for _, s := range set.states {
+			if i := slices.IndexFunc(merged, func(m state) bool { return m.sameLocks(&s) && set.mergeable(&m, &s) }); i >= 0 {
+				merged[i].absorb(&s)
+			} else {
+				merged = append(merged, s)
+			}
+		}
+		set.states = merged
 	}
-	var merged []state
-	for _, s := range set.states {
-		if i := slices.IndexFunc(merged, func(m state) bool { return m.sameLocks(&s) }); i >= 0 {
-			merged[i].absorb(&s)
-		} else {
-			merged = append(merged, s)
+	if prog.Exceeds(bound.States, len(set.states)) {
+		for _, s := range set.states[1:] {
+			set.states[0].blur(s)
+		}
+		set.states, set.kinds, set.blurred = set.states[:1], 1, true
+	}
+}
+
+// mergeable reports whether what s and t have in common still rules out each
+// state with other locks that either of them rules out.
+func (set *stateSet) mergeable(s, t *state) bool {
+	shared := s.facts.Common(t.facts)
+	if set.kinds == 1 || len(shared) == min(len(s.facts), len(t.facts)) || complementary(s.facts, t.facts, shared) {
+		return true
+	}
+	return !slices.ContainsFunc(set.states, func(other state) bool {
+		return !other.sameLocks(s) && !shared.Contradicts(other.facts) && (s.facts.Contradicts(other.facts) || t.facts.Contradicts(other.facts))
+	})
+}
+
+// complementary reports whether g and h differ only in the answer to one test.
+func complementary(g, h, shared summary.Guard) bool {
+	return len(g) == len(h) && len(shared) == len(g)-1 && slices.ContainsFunc(g, func(c summary.Cond) bool { return slices.Contains(h, c.Not()) })
+}
+
+// blur makes s stand for t too, whatever its locks, and reports whether s changed.
+// What only one of them holds or releases may be held or released.
+func (s *state) blur(t state) bool {
+	held, released := common(s.held, t.held, sameHold), common(s.released, t.released, sameRelease)
+	for _, h := range slices.Concat(s.held, t.held) {
+		if !has(held, h, sameHold) {
+			t.mayHold(h, false)
 		}
 	}
-	set.states = merged
+	for _, r := range slices.Concat(s.released, t.released) {
+		if r.Maybe = true; !has(released, r, sameRelease) {
+			t.maybe = union(t.maybe, []summary.Release{r}, sameRelease)
+		}
+	}
+	if len(held) == len(s.held) && len(released) == len(s.released) && s.covers(&t) {
+		return false
+	}
+	s.held, s.released, s.done = held, released, false
+	s.absorb(&t)
+	return true
 }

@@ -4,44 +4,45 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
 // unheld finds the releases of a caller's lock that no caller can be holding.
-func (f *Func) unheld() (misuses []Misuse) {
+func (f *Func) unheld() (misuses []misuse) {
 	for _, e := range f.exits {
 		for _, r := range e.Releases {
 			if r.Maybe || !r.Mode.Mutex() || f.expected(r) {
 				continue
 			}
 			if i := slices.IndexFunc(f.pairs, func(p pair) bool { return p.release.Trace == r.Trace && p.hold.Path == r.Path }); i >= 0 {
-				misuses = append(misuses, Misuse{Sometimes, r, f.pairs[i].hold.Trace})
+				misuses = append(misuses, misuse{record.Sometimes, r, f.pairs[i].hold.Trace})
 			} else if f.forgets(r) {
-				misuses = append(misuses, Misuse{Kind: Never, Release: r})
+				misuses = append(misuses, misuse{kind: record.Never, release: r})
 			}
 		}
 	}
-	return union(nil, misuses, func(a, b Misuse) bool { return a.Release.Trace == b.Release.Trace })
+	return union(nil, misuses, func(a, b misuse) bool { return a.release.Trace == b.release.Trace })
 }
 
 // expected reports whether a caller may well hold what r releases.
 func (f *Func) expected(r summary.Release) bool {
 	for _, site := range f.Callers {
 		for _, c := range site.Contexts {
-			if slices.ContainsFunc(slices.Concat(c.Held, c.Unsure), func(h summary.Hold) bool { return f.pkg.World.MayBeSame(h.Path, r.Path.Forget()) }) {
+			if slices.ContainsFunc(slices.Concat(c.Held, c.MayHeld), func(h summary.Hold) bool { return f.pkg.Program.MayBeSame(h.Path, r.Path.Forget()) }) {
 				return true
 			}
 		}
 	}
-	use, known := f.pkg.World.Use(f.pkg.World.Class(r.Path))
+	use, known := f.pkg.Program.Use(f.pkg.Program.Class(r.Path))
 	return !known || !f.Exported() && len(f.Callers) > 0 || f.SSA.Parent() != nil || use.Reachable && len(f.pairs) == 0 ||
 		slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool { return g.mayKeep(r.Path) })
 }
 
 func (f *Func) mayKeep(path ident.Path) bool {
 	return slices.ContainsFunc(f.Summary.Outcomes, func(o summary.Outcome) bool {
-		return slices.ContainsFunc(slices.Concat(o.Holds, o.Doubts), func(h summary.Hold) bool {
-			return f.pkg.World.Class(h.Path) == f.pkg.World.Class(path) || !h.Path.Settled()
+		return slices.ContainsFunc(slices.Concat(o.Holds, o.MayHold), func(h summary.Hold) bool {
+			return f.pkg.Program.Class(h.Path) == f.pkg.Program.Class(path) || !h.Path.Settled()
 		})
 	})
 }
@@ -49,7 +50,7 @@ func (f *Func) mayKeep(path ident.Path) bool {
 // forgets reports whether r is the deferred release of a function that anyone
 // can call, and that lacks the take before it.
 func (f *Func) forgets(r summary.Release) bool {
-	return f.Exported() && r.Trace.Len() == 1 && f.pkg.World.Class(r.Path).Pkg == f.pkg.Unit.Path &&
+	return f.Exported() && r.Trace.Len() == 1 && f.pkg.Program.Class(r.Path).Pkg == f.pkg.Record.Path &&
 		slices.ContainsFunc(f.Sites, func(site *Site) bool { return site.Deferred() && site.Where() == r.Trace.Site })
 }
 

@@ -1,8 +1,6 @@
 package known
 
-import (
-	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
-)
+import "github.com/lockgraph/lockgraph/analyzer/internal/summary"
 
 func (t *tables) addCallbacks() {
 	t.summaries[fn("time", "AfterFunc")] = does(spawns(1))
@@ -53,7 +51,9 @@ func (t *tables) printers(id summary.FuncID, skip int, also ...summary.Effect) {
 	for suffix, e := range map[string]summary.Effect{
 		"": renders(summary.Print, skip), "ln": renders(summary.Print, skip), "f": renders(summary.Printf, skip+1),
 	} {
-		t.summaries[summary.FuncID{Type: id.Type, Name: id.Name + suffix}] = does(append([]summary.Effect{e}, also...)...)
+		s := does(append([]summary.Effect{e}, also...)...)
+		s.Stops = id.Name == "Fatal" || id.Name == "Panic" || id.Name == "Skip"
+		t.summaries[summary.FuncID{Type: id.Type, Name: id.Name + suffix}] = s
 	}
 }
 

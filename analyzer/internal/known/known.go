@@ -4,6 +4,10 @@
 package known
 
 import (
+	"go/types"
+	"slices"
+	"strings"
+
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -14,7 +18,7 @@ const (
 	limitPath = "github.com/lockgraph/lockgraph/runtime/limit"
 )
 
-// Library is the [summary.Library] of this package's descriptions.
+// Library is the [program.Library] of this package's descriptions.
 type Library struct{}
 
 type tables struct {
@@ -29,7 +33,7 @@ func build() *tables {
 	t := &tables{
 		summaries: map[summary.FuncID]*summary.Summary{},
 		flows:     map[summary.FuncID]*summary.Flow{},
-		lockers:   lockMethods(summary.Param(0).Path.Then(ident.LockerStep)),
+		lockers:   lockMethods(summary.Param(0).Path.Then(ident.LockerStep), false),
 	}
 	t.addLocks()
 	t.addWaits()
@@ -37,10 +41,11 @@ func build() *tables {
 	t.addCallbacks()
 	t.addRendering()
 	t.addContainers()
+	t.addExits()
 	return t
 }
 
-// Summary implements [summary.Library].
+// Summary implements [program.Library].
 func (Library) Summary(id summary.FuncID, args []summary.Value) (*summary.Summary, []summary.Value) {
 	if id.Type.Pkg == lockPath && id.Type.Name == "" && len(args) > 0 {
 		if s, locks := inOrder(id.Name, args[len(args)-1]); s != nil {
@@ -50,10 +55,10 @@ func (Library) Summary(id summary.FuncID, args []summary.Value) (*summary.Summar
 	return all.summaries[id], args
 }
 
-// Flow implements [summary.Library].
+// Flow implements [program.Library].
 func (Library) Flow(id summary.FuncID) *summary.Flow { return all.flows[id] }
 
-// Locker implements [summary.Library].
+// Locker implements [program.Library].
 func (Library) Locker(method string) *summary.Summary { return all.lockers[method] }
 
 // Opaque reports whether a package's source is left alone: what matters of it
@@ -76,14 +81,32 @@ func Synchronizes(t ident.TypeID) bool {
 	return false
 }
 
-// Fatal reports whether a method of that name, called through an interface,
-// is taken not to return, as with testing.TB and most loggers.
-func Fatal(method string) bool {
-	switch method {
-	case "Fatal", "Fatalf", "Fatalln", "FailNow", "Skip", "Skipf", "SkipNow", "Panic", "Panicf", "Panicln":
+// SoundsFatal reports whether a function of that name seldom returns. Most
+// loggers end the process in ways that their source does not show.
+func SoundsFatal(name string) bool {
+	switch name {
+	case "FailNow", "Exit", "Exitf", "Exitln":
 		return true
 	}
-	return false
+	return strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic")
+}
+
+// EndsTest reports whether a method of the interface testing.TB never returns.
+func EndsTest(method *types.Func) bool {
+	stops := slices.Contains([]string{"Fatal", "Fatalf", "FailNow", "Skip", "Skipf", "SkipNow"}, method.Name())
+	return stops && method.Pkg() != nil && method.Pkg().Path() == "testing"
+}
+
+// AllowsHandoff reports whether the method declares that its lock may be handed off.
+func AllowsHandoff(id summary.FuncID) bool {
+	return id.Type.Pkg == lockPath && id.Name == "AllowHandoff"
+}
+
+// addExits describes the functions without source that never return.
+func (t *tables) addExits() {
+	for _, id := range []summary.FuncID{fn("runtime", "Goexit"), fn("syscall", "Exit")} {
+		t.summaries[id] = &summary.Summary{Stops: true}
+	}
 }
 
 func fn(pkg, name string) summary.FuncID { return method(pkg, "", name) }

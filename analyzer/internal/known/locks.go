@@ -26,11 +26,11 @@ func succeeds(result int) summary.Cond { return summary.Equal(summary.Result(res
 
 // lockMethods describes the methods of the RWMutex at path. The forms that
 // can give up never hang, so they take nothing but may come back holding.
-func lockMethods(path ident.Path) map[string]*summary.Summary {
+func lockMethods(path ident.Path, tracked bool) map[string]*summary.Summary {
 	methods := map[string]*summary.Summary{}
 	for prefix, mode := range map[string]summary.Mode{"": summary.Write, "R": summary.Read} {
 		l := summary.Lock{Path: path, Mode: mode}
-		hold := summary.Hold{Lock: l}
+		hold := summary.Hold{Lock: l, Tracked: tracked}
 		methods[prefix+"Lock"] = &summary.Summary{Effects: []summary.Effect{takes(l)}, Outcomes: []summary.Outcome{{Holds: []summary.Hold{hold}}}}
 		methods[prefix+"Unlock"] = &summary.Summary{Outcomes: []summary.Outcome{{Releases: []summary.Release{{Lock: l}}}}}
 		methods["Try"+prefix+"Lock"] = &summary.Summary{Outcomes: holdsIf(summary.Equal(summary.Result(0), ident.True, true), hold)}
@@ -41,7 +41,7 @@ func lockMethods(path ident.Path) map[string]*summary.Summary {
 
 func (t *tables) addLocks() {
 	for _, pkg := range []string{"sync", lockPath} {
-		for name, s := range lockMethods(receiver) {
+		for name, s := range lockMethods(receiver, pkg == lockPath) {
 			t.summaries[method(pkg, "Mutex", name)] = s
 			t.summaries[method(pkg, "RWMutex", name)] = s
 		}

@@ -4,7 +4,9 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -13,57 +15,65 @@ type edgeKey struct {
 	from, to endKey
 	held     token.Position
 	ordered  bool
+	likely   bool
 }
 
 type endKey struct {
-	node summary.Node
+	node record.Node
 	mode summary.Mode
 	role ident.Role
 }
 
-func keyOf(e *summary.Edge, held *summary.Trace) edgeKey {
+func keyOf(e *record.Edge, held *summary.Trace) edgeKey {
 	return edgeKey{
 		endKey{e.From.Node, e.From.Mode, e.From.Role}, endKey{e.To.Node, e.To.Mode, e.To.Role},
-		held.Site.Position, e.Ordered,
+		held.Site.Position, e.Ordered, e.Assumes.Likely(),
 	}
 }
 
-func importedEdges(world *summary.World) map[edgeKey]*Edge {
-	known := map[edgeKey]*Edge{}
-	for _, u := range world.Units {
-		for i := range u.Edges {
-			known[keyOf(&u.Edges[i], u.Edges[i].From.Trace)] = nil
+// known reports whether the layer, or the one in which the outer lock is taken,
+// has such an edge already.
+func (l *linker) known(key edgeKey, held *summary.Site) bool {
+	id := record.LayerOf(held)
+	if i := slices.IndexFunc(l.prog.View, func(m *record.Layer) bool { return m.LayerID == id }); i >= 0 && !l.loaded[id] {
+		l.loaded[id] = true
+		for _, e := range l.prog.View[i].Edges.Get() {
+			l.imported[keyOf(e, e.From.Trace)] = true
 		}
 	}
-	return known
+	return l.edges[key] != nil || l.imported[key]
 }
 
-// maxImplied is the longest chain of an edge that other edges imply. Such an
-// edge closes no cycle of its own, and is only there to be drawn.
-const maxImplied = 6
+// drawn is the longest chain of an edge that other edges imply. Such an edge
+// closes no cycle of its own, and is only there to be drawn.
+const drawn = 6
 
-func (l *linker) edge(at origin, p *Pair) {
-	e := summary.Edge{
-		From:    summary.End{Node: summary.Node{Class: p.From}, Mode: p.Held.Mode, Role: l.world.Role(p.Held.Path)},
-		To:      summary.End{Node: summary.Node{Class: p.To}, Mode: p.Take.Mode, Role: l.world.Role(p.Take.Target.Path)},
-		Ordered: p.Take.Ordered,
-		Implied: p.Take.Nested && p.Held.Own && p.From != p.To,
+func (l *linker) edge(at origin, p *pair) {
+	e := record.Edge{
+		From:    record.End{Node: record.Node{Class: p.from}, Mode: p.held.Mode, Role: l.prog.Role(p.held.Path)},
+		To:      record.End{Node: record.Node{Class: p.to}, Mode: p.take.Mode, Role: l.prog.Role(p.take.Target.Path)},
+		Ordered: p.take.Ordered,
+		Implied: p.take.Nested && p.held.Own && p.from != p.to,
+		Via:     p.via, Assumes: p.assumes(),
 	}
-	if e.Implied && p.Take.Trace.Len() > maxImplied || p.From == p.To && !l.tellApart(p, &e) {
+	if p.from != p.to {
+		e.Assumes &^= assume.OfInstances
+	}
+	if e.Implied && p.take.Trace.Len() > drawn || p.from == p.to && !l.tellApart(p, &e) {
 		return
 	}
-	e.From.Trace, e.To.Trace, e.Gates = p.Held.Trace, p.Take.Trace, l.gatesOf(at, p)
-	if held, _ := p.local(); held == p.Held.Trace {
-		l.add(keyOf(&e, held), &e, p.Via)
+	e.From.Trace, e.To.Trace, e.Gates = p.held.Trace, p.take.Trace, l.gatesOf(at, p)
+	if held, _ := p.local(); held == p.held.Trace {
+		l.add(&e)
 	} else {
-		l.lent = append(l.lent, lentEdge{Edge{e, p.Via}, keyOf(&e, held)})
+		l.lent = append(l.lent, lentEdge{e, held})
 	}
 }
 
 // A lentEdge is one whose outer lock is held by a callee.
 type lentEdge struct {
-	Edge
-	inCallee edgeKey
+	record.Edge
+	inCallee *summary.Trace
 }
 
 // addLent adds the edges that only a caller could know of: it names the locks,
@@ -71,35 +81,35 @@ type lentEdge struct {
 func (l *linker) addLent() {
 	for i := range l.lent {
 		e := &l.lent[i]
-		if _, known := l.edges[e.inCallee]; !known {
-			l.add(keyOf(&e.Edge.Edge, e.From.Trace), &e.Edge.Edge, e.Via)
+		if !l.known(keyOf(&e.Edge, e.inCallee), e.inCallee.Site) {
+			l.add(&e.Edge)
 		}
 	}
 }
 
-func (l *linker) add(key edgeKey, e *summary.Edge, via *summary.Site) {
-	old, seen := l.edges[key]
-	switch {
-	case !seen:
-		l.edges[key] = &Edge{*e, via}
-		l.Edges = append(l.Edges, l.edges[key])
+func (l *linker) add(e *record.Edge) {
+	key := keyOf(e, e.From.Trace)
+	switch old := l.edges[key]; {
+	case old == nil && e.Via != nil && l.known(key, e.From.Trace.Site):
 	case old == nil:
+		l.edges[key] = new(*e)
+		l.Edges = append(l.Edges, l.edges[key])
 	case old.Implied && !e.Implied:
-		*old = Edge{*e, via}
+		*old = *e
 	case old.Implied == e.Implied:
 		gates := common(old.Gates, e.Gates)
 		if len(e.Gates) < len(old.Gates) || len(e.Gates) == len(old.Gates) && e.To.Trace.Plainer(old.To.Trace) {
-			*old = Edge{*e, via}
+			*old = *e
 		}
 		old.Gates = gates
 	}
 }
 
-// gatesOf returns the other locks that are held whenever the pair is taken.
-func (l *linker) gatesOf(at origin, p *Pair) []summary.Gate {
-	gates := l.gates.of(p.Take.Held)
-	if at.site != nil && !p.Take.Async {
-		gates = append(gates, l.gates.onEntry(at.site.Func, slices.Concat(at.released, p.Take.Released))...)
+// gatesOf returns the other locks that are or may be held whenever the pair is taken.
+func (l *linker) gatesOf(at origin, p *pair) []record.Gate {
+	gates := l.gates.of(p.take.Held)
+	if at.site != nil && !p.take.Async {
+		gates = slices.Concat(gates, l.gates.of(at.context.MayHeld), l.gates.onEntry(at.site.Func, slices.Concat(at.context.Released, p.take.Released)))
 	}
-	return slices.DeleteFunc(gates, func(g summary.Gate) bool { return g.Class == p.From || g.Class == p.To })
+	return slices.DeleteFunc(gates, func(g record.Gate) bool { return g.Class == p.from || g.Class == p.to })
 }

@@ -4,38 +4,40 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
 // entryGates finds the locks that every caller of a function holds.
 type entryGates struct {
-	world *summary.World
-	known map[*flow.Func][]summary.Gate
+	prog  *program.Program
+	known map[*flow.Func][]record.Gate
 }
 
-func (g *entryGates) of(held []summary.Hold) (gates []summary.Gate) {
+func (g *entryGates) of(held []summary.Hold) (gates []record.Gate) {
 	for _, h := range held {
-		if class := g.world.Class(h.Path); !class.IsZero() && (h.Mode.Mutex() || h.Mode == summary.Once) {
-			gates = append(gates, summary.Gate{Class: class, Mode: h.Mode})
+		if class := g.prog.Class(h.Path); !class.IsZero() && (h.Mode.Mutex() || h.Mode == summary.Once) {
+			gates = append(gates, record.Gate{Class: class, Mode: h.Mode})
 		}
 	}
 	return gates
 }
 
 // onEntry returns the gates of f that it has not released.
-func (g *entryGates) onEntry(f *flow.Func, released []summary.Lock) []summary.Gate {
+func (g *entryGates) onEntry(f *flow.Func, released []summary.Lock) []record.Gate {
 	gates, seen := g.known[f]
 	if !seen {
 		g.known[f] = nil // a recursive call brings no gate
 		gates = g.ofCallers(f)
 		g.known[f] = gates
 	}
-	return slices.DeleteFunc(slices.Clone(gates), func(gate summary.Gate) bool {
-		return slices.ContainsFunc(released, func(l summary.Lock) bool { return g.world.Class(l.Path) == gate.Class })
+	return slices.DeleteFunc(slices.Clone(gates), func(gate record.Gate) bool {
+		return slices.ContainsFunc(released, func(l summary.Lock) bool { return g.prog.Class(l.Path) == gate.Class })
 	})
 }
 
-func (g *entryGates) ofCallers(f *flow.Func) (gates []summary.Gate) {
+func (g *entryGates) ofCallers(f *flow.Func) (gates []record.Gate) {
 	if f.Root() {
 		return nil
 	}
@@ -44,7 +46,8 @@ func (g *entryGates) ofCallers(f *flow.Func) (gates []summary.Gate) {
 			return nil
 		}
 		for i := range site.Contexts {
-			here := append(g.of(site.Contexts[i].Held), g.onEntry(site.Func, site.Contexts[i].Released)...)
+			c := &site.Contexts[i]
+			here := slices.Concat(g.of(c.Held), g.of(c.MayHeld), g.onEntry(site.Func, c.Released))
 			if gates != nil {
 				here = common(gates, here)
 			}
@@ -57,9 +60,9 @@ func (g *entryGates) ofCallers(f *flow.Func) (gates []summary.Gate) {
 }
 
 // common returns the gates of both lists, each in the weaker of its two modes.
-func common(a, b []summary.Gate) (both []summary.Gate) {
+func common(a, b []record.Gate) (both []record.Gate) {
 	for _, gate := range a {
-		if i := slices.IndexFunc(b, func(g summary.Gate) bool { return g.Class == gate.Class }); i >= 0 {
+		if i := slices.IndexFunc(b, func(g record.Gate) bool { return g.Class == gate.Class }); i >= 0 {
 			if b[i].Mode == summary.Read {
 				gate.Mode = summary.Read
 			}

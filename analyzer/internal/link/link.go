@@ -1,130 +1,141 @@
 // Package link pairs each lock that is held with each lock that is taken
 // meanwhile, in the same function or through any chain of calls.
+//
+// At the call in
+//
+//	b.mu.Lock(); b.log.Flush(); b.mu.Unlock()
+//
+// package flow has b.mu held, and the summary of Flush takes b.log.mu. The two
+// paths differ, so the pair is a nesting, and an edge from the class Bank.mu to
+// Log.mu. Were the paths equal, it would be a relock. Were Flush a func in a field
+// that an importer can set, the call would be kept as pending, and paired by the
+// first package that sees both it and a store.
 package link
 
 import (
+	"slices"
+
 	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/wire"
 )
 
-// A Pair is a lock taken while another, or the same one, is held.
-type Pair struct {
-	Site     *flow.Site // nil if an imported package holds the lock
-	Held     summary.Hold
-	Take     summary.Effect
-	From, To ident.Class
-	Via      *summary.Site // where the callback that takes the lock was stored
+// A pair is a lock taken while another, or the same one, is held.
+type pair struct {
+	site     *flow.Site // nil if an imported package holds the lock
+	held     summary.Hold
+	take     summary.Effect
+	from, to ident.Class
+	via      *summary.Site // where the callback that takes the lock was stored
 }
 
-// An Edge is an edge of the order graph that this package adds.
-type Edge struct {
-	summary.Edge
-	Via *summary.Site
-}
-
-// A Wait is an operation that can block, with the locks held during it.
-type Wait struct {
-	Site *flow.Site
-	summary.Effect
-}
-
-// Links is what the pairs of one package amount to.
+// Links is what the pairs of one layer amount to.
 type Links struct {
-	Relocks  []Pair  // the lock that is held is taken again
-	Nestings []Pair  // a function takes a second mutex, itself or in a callee
-	Edges    []*Edge // one for each place that takes the outer lock
-	Waits    []Wait
-	Pending  []summary.Effect // calls under a lock whose callee an importer can supply
-	Open     []summary.Hold   // holds that span a call with an unknown callee
-	Cut      []*flow.Site     // calls that were not followed to the end
+	Relocks  []record.Pair
+	Nestings []record.Pair
+	Edges    []*record.Edge // one for each place that takes the outer lock
+	Open     []summary.Hold // holds that span a call with an unknown callee
+
+	Pending wire.Table[ident.Class, []summary.Effect]
 }
 
 type linker struct {
 	Links
-	world    *summary.World
-	gates    entryGates
-	relocks  map[pairKey]int
-	nestings map[pairKey]int
-	edges    map[edgeKey]*Edge // nil for an imported edge
-	lent     []lentEdge
-	pending  map[pendingKey]bool
-	open     map[*summary.Trace]bool
+	prog              *program.Program
+	gates             entryGates
+	relocks, nestings pairSet
+	edges             map[edgeKey]*record.Edge
+	imported          map[edgeKey]bool // the edges of the loaded layers
+	loaded            map[record.LayerID]bool
+	lent              []lentEdge
+	pending           map[pendingKey]bool
+	open              map[*summary.Trace]bool
 }
 
-// Link pairs the locks of funcs, and those of the imported calls for which world
-// has new callees. together reports whether some import has already seen both
-// of two packages.
-func Link(world *summary.World, funcs []*flow.Func, together func(a, b string) bool) *Links {
+// Link pairs the locks of funcs, and those of the pending calls for which prog
+// has new callees.
+func Link(prog *program.Program, funcs []*flow.Func) *Links {
 	l := &linker{
-		world:    world,
-		gates:    entryGates{world: world, known: map[*flow.Func][]summary.Gate{}},
-		relocks:  map[pairKey]int{},
-		nestings: map[pairKey]int{},
-		edges:    importedEdges(world),
+		prog:     prog,
+		gates:    entryGates{prog: prog, known: map[*flow.Func][]record.Gate{}},
+		edges:    map[edgeKey]*record.Edge{},
+		imported: map[edgeKey]bool{},
+		loaded:   map[record.LayerID]bool{},
 		pending:  map[pendingKey]bool{},
 		open:     map[*summary.Trace]bool{},
 	}
 	for _, f := range funcs {
-		for _, site := range f.Sites {
-			l.site(site)
-		}
+		l.function(f)
 	}
-	l.resume(together)
+	l.resume()
 	l.addLent()
-	l.dropRepeatedRelocks()
+	l.Relocks, l.Nestings = l.recorded(withoutRepeats(l.relocks.list)), l.recorded(l.nestings.list)
 	return &l.Links
 }
 
 // An origin is where an effect was met.
 type origin struct {
-	site     *flow.Site
-	released []summary.Lock // of the locks that callers hold
-	via      *summary.Site
+	site    *flow.Site
+	context *flow.Context
+	via     *summary.Site
 }
 
-func (l *linker) site(site *flow.Site) {
-	for i := range site.Contexts {
-		if context := &site.Contexts[i]; len(context.Held) > 0 || site.Nests {
-			l.context(site, context)
+func (l *linker) function(f *flow.Func) {
+	defer l.prog.Note(&f.Notes)()
+	for _, site := range f.Sites {
+		for rest := site.Contexts; len(rest) > 0; {
+			var alike []flow.Context
+			if alike, rest = splitAlike(rest); len(alike[0].Held) > 0 || site.Nests {
+				l.site(site, alike)
+			}
 		}
 	}
 }
 
-func (l *linker) context(site *flow.Site, context *flow.Context) {
-	x := summary.Expansion{World: l.world, Slots: true}
+// splitAlike parts the contexts that have the holds of the first from the others.
+func splitAlike(contexts []flow.Context) (alike, rest []flow.Context) {
+	if len(contexts) == 1 {
+		return contexts, nil
+	}
+	for _, c := range contexts {
+		if slices.Equal(c.Held, contexts[0].Held) {
+			alike = append(alike, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	return alike, rest
+}
+
+// site pairs what a site does in some contexts, which all have the same holds.
+func (l *linker) site(site *flow.Site, contexts []flow.Context) {
+	x := program.Expansion{Program: l.prog, Slots: true, Wants: isTake}
 	x.Yield = func(e summary.Effect) {
-		if len(e.Held) == 0 {
-			return
-		}
-		if _, possible := site.Func.Refine(context.Facts, e.When); possible {
-			l.effect(origin{site, context.Released, bindingSite(&x)}, &e)
+		for i := 0; i < len(contexts) && len(e.Held) > 0; i++ {
+			if _, possible := site.Func.Refine(contexts[i].Facts, e.When); possible {
+				l.effect(origin{site, &contexts[i], x.Via}, e)
+			}
 		}
 	}
-	if site.Expand(&x, context.Held); x.Cut {
-		l.Cut = append(l.Cut, site)
-	}
+	site.Expand(&x, contexts[0].Held)
 }
 
-func bindingSite(x *summary.Expansion) *summary.Site {
-	if x.Via == nil {
-		return nil
-	}
-	return x.Via.Site
-}
+func isTake(e *summary.Effect) bool { return e.Op == summary.Take }
 
-func (l *linker) effect(at origin, e *summary.Effect) {
+func (l *linker) effect(at origin, e summary.Effect) {
+	if at.site != nil {
+		e.Assumes |= at.context.Assumes | at.site.Func.Premises
+	}
 	switch e.Op {
 	case summary.Take:
 		for _, h := range e.Held {
-			l.pair(at, h, e)
+			l.pair(at, h, &e)
 		}
 	case summary.Invoke:
-		l.unresolved(e)
-	case summary.Send, summary.Recv, summary.Wait, summary.CondWait:
-		if at.site != nil && at.via == nil && !e.Async && e.Comm.Cases > 0 {
-			l.Waits = append(l.Waits, Wait{at.site, *e})
-		}
+		l.unresolved(&e)
 	default:
 	}
 }

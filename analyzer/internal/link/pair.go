@@ -4,7 +4,9 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -15,95 +17,124 @@ type pairKey struct {
 	direct      bool
 }
 
+// A pairSet keeps the plainest pair of each key.
+type pairSet struct {
+	list  []pair
+	index map[pairKey]int
+}
+
 func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
-	p := Pair{Site: at.site, Held: h, Take: *e, From: l.world.Class(h.Path), To: l.world.Class(e.Target.Path), Via: at.via}
+	p := pair{site: at.site, held: h, take: *e, from: l.prog.Class(h.Path), to: l.prog.Class(e.Target.Path), via: at.via}
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
-			keep(&l.Relocks, l.relocks, pairKey{taken: e.Trace.Site, from: p.From, held: p.callback()}, &p)
+			l.relocks.add(pairKey{taken: e.Trace.Site, from: p.from, held: p.callback()}, &p)
 		}
 		return
 	}
-	if p.private() {
+	if p.private() || e.Blurred && p.from == p.to {
 		return
 	}
-	if h.Own && at.site != nil && !e.Ordered && (!e.Nested || p.Direct()) && h.Mode.Mutex() && e.Mode.Mutex() {
-		keep(&l.Nestings, l.nestings, pairKey{h.Trace.Site, e.Trace.Site, p.From, p.To, p.Direct()}, &p)
+	if h.Own && at.site != nil && !e.Ordered && h.Mode.Mutex() && e.Mode.Mutex() {
+		if direct := p.direct(); direct || !e.Nested {
+			l.nestings.add(pairKey{h.Trace.Site, e.Trace.Site, p.from, p.to, direct}, &p)
+		}
 	}
-	if !p.From.IsZero() && !p.To.IsZero() && !l.inHandle(&p) {
+	if !p.from.IsZero() && !p.to.IsZero() && !l.prog.Assuming(assume.HandleLock, l.inHandle(&p)) {
 		l.edge(at, &p)
 	}
 }
 
+// assumes returns what the pair rests on.
+func (p *pair) assumes() assume.Set { return p.held.Assumes | p.take.Assumes }
+
+func (l *linker) recorded(pairs []pair) (out []record.Pair) {
+	for i := range pairs {
+		p := &pairs[i]
+		r := record.Pair{Via: p.via, Assumes: p.assumes()}
+		if p.site == nil {
+			r.Held, r.Taken = record.Op{Class: p.from, Mode: p.held.Mode, Trace: p.held.Trace}, record.Op{Class: p.to, Mode: p.take.Mode, Trace: p.take.Trace}
+		} else {
+			r.Held, r.Taken, r.Direct = p.site.Func.Op(p.held.Lock, p.held.Trace), p.site.Func.Op(p.take.Lock(), p.take.Trace), p.direct()
+		}
+		out = append(out, r)
+	}
+	return out
+}
+
 // inHandle reports whether the outer lock is one that a dependency keeps for a
 // handle, such as a transaction. Which handles share it is the dependency's secret.
-func (l *linker) inHandle(p *Pair) bool {
+func (l *linker) inHandle(p *pair) bool {
 	const wrapper = 2 // steps of a method that only locks
-	return p.Site != nil && p.Held.Own && p.Held.Trace.Len() > wrapper && l.world.Foreign(p.From)
+	return p.site != nil && p.held.Own && p.held.Trace.Len() > wrapper && l.prog.Foreign(p.from)
 }
 
 // callback tells apart the pairs of one imported call, which has one for each
 // function stored in its slot.
-func (p *Pair) callback() *summary.Site {
-	if p.Site != nil {
+func (p *pair) callback() *summary.Site {
+	if p.site != nil {
 		return nil
 	}
-	return p.Via
+	return p.via
 }
 
-// keep adds p to list, or puts it in the place of a pair with longer chains.
-func keep(list *[]Pair, index map[pairKey]int, key pairKey, p *Pair) {
-	i, seen := index[key]
+func (set *pairSet) add(key pairKey, p *pair) {
+	i, seen := set.index[key]
 	switch {
+	case set.index == nil:
+		set.index = map[pairKey]int{}
+		fallthrough
 	case !seen:
-		index[key] = len(*list)
-		*list = append(*list, *p)
-	case p.plainer(&(*list)[i]):
-		(*list)[i] = *p
+		set.index[key], set.list = len(set.list), append(set.list, *p)
+	case p.plainer(&set.list[i]):
+		set.list[i] = *p
 	}
 }
 
 // plainer reports whether p is better evidence than q.
-func (p *Pair) plainer(q *Pair) bool {
-	if p.Shared() != q.Shared() {
-		return q.Shared()
+func (p *pair) plainer(q *pair) bool {
+	if p.assumes().Likely() != q.assumes().Likely() {
+		return p.assumes().Likely()
 	}
-	return p.Take.Trace.Len()+p.Held.Trace.Len() < q.Take.Trace.Len()+q.Held.Trace.Len()
+	if p.shared() != q.shared() {
+		return q.shared()
+	}
+	return p.take.Trace.Len()+p.held.Trace.Len() < q.take.Trace.Len()+q.held.Trace.Len()
 }
 
-// Shared reports whether both locks are taken for reading.
-func (p *Pair) Shared() bool { return p.Held.Mode == summary.Read && p.Take.Mode == summary.Read }
+// shared reports whether both locks are taken for reading.
+func (p *pair) shared() bool { return p.held.Mode == summary.Read && p.take.Mode == summary.Read }
 
-// Direct reports whether the function that holds the first lock takes the
+// direct reports whether the function that holds the first lock takes the
 // second itself, by a call of Lock or of a wrapper that returns with it held.
-func (p *Pair) Direct() bool {
-	return p.Take.Trace.Len() == 1 ||
-		slices.ContainsFunc(p.Site.Holds(), func(h summary.Hold) bool { return h.Trace.Last().Position == p.Take.Trace.Last().Position })
+func (p *pair) direct() bool {
+	return p.take.Trace.Len() == 1 ||
+		slices.ContainsFunc(p.site.Holds(), func(h summary.Hold) bool { return h.Trace.Last.Position == p.take.Trace.Last.Position })
 }
 
 // private reports whether no other goroutine can hold one of the two locks.
-func (p *Pair) private() bool {
-	return p.Take.Fresh || p.Site != nil && !p.Take.Async && (p.Site.Fresh(p.Take.Target.Path) || p.Held.Fresh && p.Site.Fresh(p.Held.Path))
+func (p *pair) private() bool {
+	return p.take.Fresh || p.site != nil && !p.take.Async && (p.site.Fresh(p.take.Target.Path) || p.held.Fresh && p.site.Fresh(p.held.Path))
 }
 
 // local returns the two chains from the function that holds the first lock.
-func (p *Pair) local() (held, taken *summary.Trace) {
-	if p.Held.Own {
-		return p.Held.Trace, p.Take.Trace
+func (p *pair) local() (held, taken *summary.Trace) {
+	if p.held.Own {
+		return p.held.Trace, p.take.Trace
 	}
-	return p.Held.Trace.Fork(p.Take.Trace)
+	return p.held.Trace.Fork(p.take.Trace)
 }
 
-// dropRepeatedRelocks leaves out a caller's view of a relock that its callee
-// has whoever calls it.
-func (l *linker) dropRepeatedRelocks() {
+// withoutRepeats leaves out a caller's view of a relock that its callee has
+// whoever calls it.
+func withoutRepeats(relocks []pair) []pair {
 	own := map[token.Position]bool{}
-	for i := range l.Relocks {
-		if p := &l.Relocks[i]; p.Held.Own {
-			own[p.Take.Trace.Site.Position] = true
+	for i := range relocks {
+		if p := &relocks[i]; p.held.Own {
+			own[p.take.Trace.Site.Position] = true
 		}
 	}
-	l.Relocks = slices.DeleteFunc(l.Relocks, func(p Pair) bool {
+	return slices.DeleteFunc(relocks, func(p pair) bool {
 		_, taken := p.local()
-		return !p.Held.Own && own[taken.Site.Position]
+		return !p.held.Own && own[taken.Site.Position]
 	})
 }

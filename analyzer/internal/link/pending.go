@@ -4,8 +4,9 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -25,41 +26,45 @@ func (l *linker) unresolved(call *summary.Effect) {
 		}
 	}
 	slot, _ := call.Target.Path.Slot()
-	if slot.IsZero() || !l.world.Bindable(slot) {
+	if slot.IsZero() || !l.prog.Bindable(slot) {
 		return
 	}
-	key := pendingKey{slot, call.Call.Method, call.Held[len(call.Held)-1].Trace.Last().Position, len(call.Held)}
+	key := pendingKey{slot, call.Call.Method, call.Held[len(call.Held)-1].Trace.Last.Position, len(call.Held)}
 	if !l.pending[key] {
 		l.pending[key] = true
-		pending := flow.Exported(*call)
+		pending := l.prog.ExportEffect(*call)
 		pending.When = nil
-		l.Pending = append(l.Pending, pending)
+		l.Pending.Set(slot, append(l.Pending.Get(slot), pending))
 	}
 }
 
-// resume follows the pending calls of imports into the bindings that no single
-// import could see with them.
-func (l *linker) resume(together func(a, b string) bool) {
-	for _, u := range l.world.Units {
-		isNew := func(b *summary.Binding) bool { return b.Site != nil && !together(u.Path, b.Site.Pkg) }
-		news := map[ident.Class]bool{}
-		hasNews := func(slot ident.Class) bool {
-			if _, known := news[slot]; !known {
-				news[slot] = slices.ContainsFunc(l.world.Bindings(slot), func(b summary.Binding) bool { return isNew(&b) })
+// resume follows the pending calls of the layers below into the bindings that no
+// single one could see with them.
+func (l *linker) resume() {
+	for _, below := range l.prog.View[:len(l.prog.View)-1] {
+		seen := map[record.LayerID]bool{}
+		isNew := func(b *record.Binding) bool {
+			id := record.LayerOf(b.Site)
+			if _, asked := seen[id]; !asked {
+				seen[id] = l.prog.SeenBelow(below.LayerID, id)
 			}
-			return news[slot]
+			return !seen[id]
 		}
-		for _, call := range u.PendingThrough(hasNews) {
-			l.resumeCall(call, isNew)
+		for _, slot := range below.Pending.Keys() {
+			if slices.ContainsFunc(l.prog.Stored(slot), func(b record.Binding) bool { return isNew(&b) }) {
+				for _, call := range below.Pending.Get(slot) {
+					l.resumeCall(call, isNew)
+				}
+			}
 		}
 	}
 }
 
-func (l *linker) resumeCall(call summary.Effect, only func(*summary.Binding) bool) {
-	x := summary.Expansion{World: l.world, Slots: true, Only: only}
+func (l *linker) resumeCall(call summary.Effect, only func(*record.Binding) bool) {
+	x := program.Expansion{Program: l.prog, Slots: true, Only: only, Wants: isTake}
 	x.Yield = func(e summary.Effect) {
 		if x.Via != nil && len(e.Held) > 0 {
-			l.effect(origin{via: x.Via.Site}, &e)
+			l.effect(origin{via: x.Via}, e)
 		}
 	}
 	x.Expand(call)

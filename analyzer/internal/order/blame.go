@@ -4,24 +4,25 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
-// maxSuspects bounds the other verdicts that are tried.
-const maxSuspects = 12
+// retrials is the number of other verdicts that are tried. It decides which side
+// of a cycle is blamed, never whether the cycle is found.
+const retrials = 12
 
 // A verdict is the outcome of accepting arcs in one order.
 type verdict struct {
 	order      []*arc
 	inversions []Inversion
-	cost       int                     // the weight of the arcs that are blamed
-	against    map[[2]summary.Node]int // for an accepted arc, the weight that it gets blamed
+	cost       int                    // the weight of the arcs that are blamed
+	against    map[[2]record.Node]int // for an accepted arc, the weight that it gets blamed
 }
 
 // blame accepts each edge that closes no cycle with those before it.
 func (g *Graph) blame(arcs []*arc) *verdict {
-	v := &verdict{order: arcs, against: map[[2]summary.Node]int{}}
-	accepted := search{graph: g, out: map[summary.Node][]*summary.Edge{}}
+	v := &verdict{order: arcs, against: map[[2]record.Node]int{}}
+	accepted := search{graph: g, out: map[record.Node][]*record.Edge{}}
 	for _, a := range arcs {
 		before := len(v.inversions)
 		for _, e := range a.edges {
@@ -38,18 +39,18 @@ func (g *Graph) blame(arcs []*arc) *verdict {
 	return v
 }
 
-func (v *verdict) charge(a *arc, back []*summary.Edge) {
+func (v *verdict) charge(a *arc, back []*record.Edge) {
 	v.cost += a.weight
 	for _, e := range back {
-		v.against[[2]summary.Node{e.From.Node, e.To.Node}] += a.weight
+		v.against[[2]record.Node{e.From.Node, e.To.Node}] += a.weight
 	}
 }
 
-// suspects returns the accepted arcs that outweigh less than they condemn, the
+// suspects returns the accepted arcs that weigh less than those blamed for going against them, the
 // worst first.
 func (v *verdict) suspects() []*arc {
-	excess := func(a *arc) int { return v.against[[2]summary.Node{a.from, a.to}] - a.weight }
+	excess := func(a *arc) int { return v.against[[2]record.Node{a.from, a.to}] - a.weight }
 	arcs := slices.DeleteFunc(slices.Clone(v.order), func(a *arc) bool { return a.rank != observed || excess(a) <= 0 })
 	slices.SortStableFunc(arcs, func(a, b *arc) int { return cmp.Compare(excess(b), excess(a)) })
-	return arcs[:min(len(arcs), maxSuspects)]
+	return arcs[:min(len(arcs), retrials)]
 }

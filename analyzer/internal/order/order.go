@@ -2,7 +2,11 @@
 //
 // Edges join a graph without cycles one arc at a time, the best attested
 // first. An edge that would close a cycle is an inversion and stays out, so a
-// tangle of many cycles comes down to the few places that cause it.
+// component of many cycles comes down to the few places that cause it.
+//
+// If three places take A and then B, and one takes B and then A, the arc from A
+// to B weighs more and is accepted first. The one edge from B to A is the
+// inversion, and the plainest edge from A to B is its way back.
 package order
 
 import (
@@ -10,32 +14,36 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
 // A Graph is a set of edges to judge.
 type Graph struct {
-	Imported []*summary.Edge // those that no finding has blamed yet
-	Own      []*summary.Edge
+	Imported []*record.Edge // those that are no inversion where they come from
+	Own      []*record.Edge
 	Declared *Declared
 
-	// Written reports whether something may lock the class exclusively.
-	Written func(ident.Class) bool
+	// Written reports whether something may lock the class exclusively, and
+	// what that assumes.
+	Written func(ident.Class) (bool, assume.Set)
 }
 
 // An Inversion is an edge that goes against other edges, against declarations,
 // or both.
 type Inversion struct {
-	Edge     *summary.Edge
-	Back     []*summary.Edge // lead from Edge.To to Edge.From
-	Declared []summary.Order // put Edge.To first
+	Edge     *record.Edge
+	Back     []*record.Edge // lead from Edge.To to Edge.From
+	Declared []record.Order // put Edge.To first
+	Assumes  assume.Set
 }
 
 // An arc is all the edges from one node to another.
 type arc struct {
-	from, to      summary.Node
-	edges         []*summary.Edge
+	from, to      record.Node
+	edges         []*record.Edge
 	rank          rank
 	weight, depth int
 }
@@ -51,25 +59,83 @@ const (
 	forbidden rank = -1
 )
 
-// Inversions returns the edges without which the graph has no cycle that can block.
-func (g *Graph) Inversions() (found []Inversion) {
+// Suspects returns a test for the edges that may be inversions, or lie on a cycle
+// with one. All others can be left out of a [Graph].
+func Suspects(edges []*record.Edge, declared *Declared) func(*record.Edge) bool {
+	g := Graph{Own: edges, Declared: declared}
+	suspect := map[[2]record.Node]bool{}
+	for _, a := range g.suspects() {
+		suspect[[2]record.Node{a.from, a.to}] = true
+	}
+	return func(e *record.Edge) bool {
+		return !e.Implied && (e.From.Class == e.To.Class && declared.Allows(e.To.Class, e.To.Class) || suspect[[2]record.Node{e.From.Node, e.To.Node}])
+	}
+}
+
+func (g *Graph) suspects() []*arc {
 	arcs := g.arcs()
-	component := tangles(arcs)
-	arcs = slices.DeleteFunc(arcs, func(a *arc) bool { return a.rank != forbidden && component[a.from] != component[a.to] })
+	component := components(arcs)
+	return slices.DeleteFunc(arcs, func(a *arc) bool { return a.rank != forbidden && component[a.from] != component[a.to] })
+}
+
+// Inversions returns the edges without which the graph has no cycle that can block.
+// The likely edges are judged first and alone, so that no guess hides a cycle of theirs.
+func (g *Graph) Inversions() []Inversion {
+	guess := func(e *record.Edge) bool { return !e.Assumes.Likely() }
+	likely := *g
+	likely.Imported, likely.Own = slices.DeleteFunc(slices.Clone(g.Imported), guess), slices.DeleteFunc(slices.Clone(g.Own), guess)
+	found := likely.inversions()
+	if len(likely.Imported)+len(likely.Own) == len(g.Imported)+len(g.Own) {
+		return found
+	}
+	blamed := map[*record.Edge]bool{}
+	for _, inversion := range found {
+		blamed[inversion.Edge] = true
+	}
+	rest := *g
+	rest.Imported = slices.DeleteFunc(slices.Concat(g.Imported, likely.Own), func(e *record.Edge) bool { return blamed[e] })
+	rest.Own = slices.DeleteFunc(slices.Clone(g.Own), func(e *record.Edge) bool { return !guess(e) })
+	return append(found, rest.inversions()...)
+}
+
+func (g *Graph) inversions() []Inversion {
+	arcs := g.suspects()
+	for _, a := range arcs {
+		a.weight, a.depth = a.places(), a.fewestCalls()
+	}
 	slices.SortStableFunc(arcs, compareArcs)
 
 	best := g.blame(arcs)
 	for _, suspect := range best.suspects() {
-		// Accepted early, one slip makes all the code that it contradicts look wrong.
+		// Accepted early, one inversion makes all the code that it contradicts look wrong.
 		demoted := append(slices.DeleteFunc(slices.Clone(best.order), func(a *arc) bool { return a == suspect }), suspect)
 		if other := g.blame(demoted); other.cost < best.cost {
 			best = other
 		}
 	}
+	for i := range best.inversions {
+		best.inversions[i].Assumes = g.assumes(best.inversions[i])
+	}
 	return best.inversions
 }
 
-func (g *Graph) judge(accepted *search, a *arc, e *summary.Edge) Inversion {
+// assumes returns what an inversion rests on.
+func (g *Graph) assumes(inversion Inversion) assume.Set {
+	assumes := inversion.Edge.Assumes
+	if len(inversion.Declared) > 0 {
+		return assumes
+	}
+	ring := append([]*record.Edge{inversion.Edge}, inversion.Back...)
+	for i, e := range ring {
+		if assumes |= e.Assumes; e.To.Mode == summary.Read && ring[(i+1)%len(ring)].From.Mode == summary.Read {
+			_, writer := g.Written(e.To.Class)
+			assumes |= writer
+		}
+	}
+	return assumes
+}
+
+func (g *Graph) judge(accepted *search, a *arc, e *record.Edge) Inversion {
 	if a.rank == forbidden && !e.Ordered {
 		return Inversion{Edge: e, Back: accepted.back(e), Declared: g.Declared.Chain(a.to.Class, a.from.Class)}
 	}
@@ -80,12 +146,12 @@ func (g *Graph) judge(accepted *search, a *arc, e *summary.Edge) Inversion {
 }
 
 func (g *Graph) arcs() (arcs []*arc) {
-	index := map[[2]summary.Node]*arc{}
+	index := map[[2]record.Node]*arc{}
 	for i, e := range slices.Concat(g.Imported, g.Own) {
-		if e.Implied {
+		if e.Implied || e.From.Class == e.To.Class && g.Declared.Allows(e.From.Class, e.To.Class) {
 			continue
 		}
-		key := [2]summary.Node{e.From.Node, e.To.Node}
+		key := [2]record.Node{e.From.Node, e.To.Node}
 		if index[key] == nil {
 			index[key] = &arc{from: key[0], to: key[1]}
 			arcs = append(arcs, index[key])
@@ -94,13 +160,12 @@ func (g *Graph) arcs() (arcs []*arc) {
 	}
 	for _, a := range arcs {
 		g.applyDeclarations(a)
-		a.weight, a.depth = a.places(), a.fewestCalls()
 	}
 	return arcs
 }
 
 // add keeps the edges of InOrder ahead of the others.
-func (a *arc) add(e *summary.Edge, fromImport bool) {
+func (a *arc) add(e *record.Edge, fromImport bool) {
 	if e.Ordered {
 		a.edges, a.rank = slices.Insert(a.edges, 0, e), ordered
 		return
@@ -130,17 +195,17 @@ func compareArcs(a, b *arc) int {
 	)
 }
 
-// maxInSight is the longest chain that shows what order its author meant.
-const maxInSight = 4
+// inSight is the longest chain that shows what order its author meant.
+const inSight = 4
 
 // places counts the distinct places at which the inner lock is taken and those
-// at which the outer is, and gives the smaller: one slip with many callers
-// remains one slip.
+// at which the outer is, and gives the smaller: one inversion with many callers
+// remains one inversion.
 func (a *arc) places() int {
 	outer, inner := map[token.Position]bool{}, map[token.Position]bool{}
 	for _, e := range a.edges {
-		if e.To.Trace.Len() <= maxInSight {
-			outer[e.From.Trace.Last().Position], inner[e.To.Trace.Last().Position] = true, true
+		if e.To.Trace.Len() <= inSight {
+			outer[e.From.Trace.Last.Position], inner[e.To.Trace.Last.Position] = true, true
 		}
 	}
 	return 1 + min(len(outer), len(inner))
@@ -149,5 +214,5 @@ func (a *arc) places() int {
 // fewestCalls is the fewest calls between the two locks. A nesting that its author
 // could see is more likely meant than one that hides behind calls.
 func (a *arc) fewestCalls() int {
-	return slices.MinFunc(a.edges, func(x, y *summary.Edge) int { return x.To.Trace.Len() - y.To.Trace.Len() }).To.Trace.Len()
+	return slices.MinFunc(a.edges, func(x, y *record.Edge) int { return x.To.Trace.Len() - y.To.Trace.Len() }).To.Trace.Len()
 }

@@ -3,29 +3,26 @@ package order
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
-
-// maxCycle is the most edges in a cycle that is looked for.
-const maxCycle = 32
 
 // A search looks for cycles in which every goroutine can be blocked at once.
 type search struct {
 	graph *Graph
-	out   map[summary.Node][]*summary.Edge
+	out   map[record.Node][]*record.Edge
 }
 
 // A walk is a chain of edges, last first.
 type walk struct {
-	edge   *summary.Edge
+	edge   *record.Edge
 	before *walk
-	length int
 }
 
 // add accepts e. Of the edges that block alike, only the plainest is kept.
-func (s *search) add(e *summary.Edge) {
+func (s *search) add(e *record.Edge) {
 	out := s.out[e.From.Node]
-	switch i := slices.IndexFunc(out, func(old *summary.Edge) bool { return alike(old, e) }); {
+	switch i := slices.IndexFunc(out, func(old *record.Edge) bool { return alike(old, e) }); {
 	case i < 0:
 		s.out[e.From.Node] = append(out, e)
 	case e.To.Trace.Plainer(out[i].To.Trace):
@@ -33,24 +30,24 @@ func (s *search) add(e *summary.Edge) {
 	}
 }
 
-func alike(a, b *summary.Edge) bool {
+func alike(a, b *record.Edge) bool {
 	return a.To.Node == b.To.Node && a.To.Mode == b.To.Mode && a.From.Mode == b.From.Mode &&
-		a.To.Role == b.To.Role && a.From.Role == b.From.Role && a.Ordered == b.Ordered && slices.Equal(a.Gates, b.Gates)
+		a.To.Role == b.To.Role && a.From.Role == b.From.Role && a.Ordered == b.Ordered && a.Assumes.Likely() == b.Assumes.Likely() && slices.Equal(a.Gates, b.Gates)
 }
 
 // back returns the fewest edges that make a cycle with e, or nil.
-func (s *search) back(e *summary.Edge) []*summary.Edge {
+func (s *search) back(e *record.Edge) []*record.Edge {
 	if e.From.Node == e.To.Node && s.closes(e, &walk{edge: e}) {
-		return []*summary.Edge{e}
+		return []*record.Edge{e}
 	}
-	seen := map[*summary.Edge]bool{}
-	for queue := []*walk{{edge: e, length: 1}}; len(queue) > 0 && queue[0].length < maxCycle; queue = queue[1:] {
+	seen := map[*record.Edge]bool{}
+	for queue := []*walk{{edge: e}}; len(queue) > 0; queue = queue[1:] {
 		for _, next := range s.out[queue[0].edge.To.Node] {
 			if seen[next] || !s.extends(queue[0], next) {
 				continue
 			}
 			seen[next] = true
-			w := &walk{next, queue[0], queue[0].length + 1}
+			w := &walk{next, queue[0]}
 			if next.To.Node != e.From.Node {
 				queue = append(queue, w)
 			} else if s.closes(e, w) {
@@ -61,7 +58,7 @@ func (s *search) back(e *summary.Edge) []*summary.Edge {
 	return nil
 }
 
-func (s *search) extends(w *walk, next *summary.Edge) bool {
+func (s *search) extends(w *walk, next *record.Edge) bool {
 	if !s.blocks(w.edge.To, next.From) {
 		return false
 	}
@@ -74,24 +71,28 @@ func (s *search) extends(w *walk, next *summary.Edge) bool {
 }
 
 // closes reports whether the walk, which has come round to first, is a deadlock.
-func (s *search) closes(first *summary.Edge, w *walk) bool {
+func (s *search) closes(first *record.Edge, w *walk) bool {
 	edges := w.edges()
 	return s.blocks(w.edge.To, first.From) && (len(edges) > 1 || !gated(first, first)) &&
-		slices.ContainsFunc(edges, func(e *summary.Edge) bool { return !e.Ordered }) &&
-		slices.ContainsFunc(edges, func(e *summary.Edge) bool { return !s.graph.Declared.Allows(e.From.Class, e.To.Class) })
+		slices.ContainsFunc(edges, func(e *record.Edge) bool { return !e.Ordered }) &&
+		slices.ContainsFunc(edges, func(e *record.Edge) bool { return !s.graph.Declared.Allows(e.From.Class, e.To.Class) })
 }
 
 // blocks reports whether one who holds a lock can keep another waiting for it.
 // A reader holds up a reader only through a writer queued between them.
-func (s *search) blocks(wanted, held summary.End) bool {
+func (s *search) blocks(wanted, held record.End) bool {
 	if wanted.Role.Excludes(held.Role) {
 		return false
 	}
-	return wanted.Mode != summary.Read || held.Mode != summary.Read || s.graph.Written(held.Class)
+	if wanted.Mode != summary.Read || held.Mode != summary.Read {
+		return true
+	}
+	written, _ := s.graph.Written(held.Class)
+	return written
 }
 
 // gated reports whether a third lock keeps the two edges from being taken at once.
-func gated(a, b *summary.Edge) bool {
+func gated(a, b *record.Edge) bool {
 	for _, x := range a.Gates {
 		for _, y := range b.Gates {
 			if x.Class == y.Class && (x.Mode == summary.Write || y.Mode == summary.Write) {
@@ -102,7 +103,7 @@ func gated(a, b *summary.Edge) bool {
 	return false
 }
 
-func (w *walk) edges() (edges []*summary.Edge) {
+func (w *walk) edges() (edges []*record.Edge) {
 	for ; w != nil; w = w.before {
 		edges = append(edges, w.edge)
 	}

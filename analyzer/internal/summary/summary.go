@@ -1,14 +1,21 @@
 // Package summary describes what a function does to locks, in terms of its
-// parameters, and applies such a description at a call.
+// parameters.
 //
-// A call that a function cannot resolve stays in its summary as an [Invoke]
-// effect. It is resolved where a concrete value flows into it: by a caller's
-// arguments, or, for a field or variable, by the [Binding]s made to that slot.
+// The function
+//
+//	func (c *Cache) Each(visit func()) { c.mu.Lock(); visit(); c.mu.Unlock() }
+//
+// has two effects: a [Take] of parameter 0's field mu, and an [Invoke] of
+// parameter 1 with that lock held. It has no [Outcome], since it returns with
+// every lock as it was.
+//
+// A call that a function cannot resolve stays in its summary like this. It is
+// resolved where a concrete value flows into it: by a caller's arguments, or, for
+// a field or variable, by what is stored in that slot.
 package summary
 
 import (
-	"slices"
-
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
@@ -43,11 +50,14 @@ type Lock struct {
 // A Hold is a lock that has been taken.
 type Hold struct {
 	Lock
-	Trace  *Trace
-	Own    bool // taken by the function at hand, not by a callee that is still running
-	Many   bool // one of several, taken in an earlier turn of a loop
-	Fresh  bool // no other goroutine can reach it yet
-	ByFunc bool // comes with a func that releases it
+	Trace   *Trace
+	Own     bool // taken by the function at hand, not by a callee that is still running
+	Many    bool // one of several, taken in an earlier turn of a loop
+	Fresh   bool // no other goroutine can reach it yet
+	ByFunc  bool // comes with a func that releases it
+	Tracked bool // of package lock, whose tracker must be told of a hand-off
+
+	Assumes assume.Set
 }
 
 // An Op is a kind of effect.
@@ -82,12 +92,13 @@ type Effect struct {
 	Held     []Hold // held at that moment, and not yet judged against the effect
 	Released []Lock // the caller's locks that are not held at that moment
 	Trace    *Trace
+	Assumes  assume.Set
 
 	Nested  bool // runs under a lock that has been judged against it already
 	Async   bool // runs in another goroutine
 	Ordered bool // a Take whose Held are in the same call of InOrder
 	Fresh   bool // a Take of a lock that no other goroutine can reach yet
-	Kept    bool // a Take whose lock is still held when the call returns
+	Blurred bool // a bound has made the instance unknown
 }
 
 // Lock returns what a Take takes.
@@ -131,6 +142,8 @@ type Release struct {
 	Lock
 	Trace *Trace
 	Maybe bool // on some paths only, or harmless if the lock is not held
+
+	Assumes assume.Set
 }
 
 // An Outcome is one way of returning.
@@ -138,11 +151,11 @@ type Outcome struct {
 	When     Guard // over parameters and results
 	Holds    []Hold
 	Releases []Release
-	Doubts   []Hold // may be held, though nothing tells the caller when
+	MayHold  []Hold // may be held, though nothing tells the caller when
 }
 
 // Idle reports whether the outcome leaves every lock as it was.
-func (o Outcome) Idle() bool { return len(o.Holds)+len(o.Releases)+len(o.Doubts) == 0 }
+func (o Outcome) Idle() bool { return len(o.Holds)+len(o.Releases)+len(o.MayHold) == 0 }
 
 // A Summary is what a function does to locks. With no outcomes, it returns
 // with every lock as it was.
@@ -150,6 +163,8 @@ type Summary struct {
 	Effects  []Effect
 	Outcomes []Outcome
 	Recovers bool // calls recover, and does not panic again
+	Stops    bool // never returns
+	Runs     int  // one more than the parameter that it calls exactly once, if any
 }
 
 // A SlotKind says what a field or variable holds.
@@ -178,17 +193,14 @@ type Flow struct {
 	Unshared bool // and no other goroutine can reach it yet
 }
 
-// Without returns the holds that remain once released are let go. A release
-// that matches no hold exactly is taken to mean any of its class.
-func (w *World) Without(held []Hold, released []Lock) []Hold {
-	for _, r := range released {
-		match := func(h Hold) bool { return h.Path.Same(r.Path) }
-		if !slices.ContainsFunc(held, match) {
-			match = func(h Hold) bool { return w.MayBeSame(h.Path, r.Path) }
-		}
-		if slices.ContainsFunc(held, match) {
-			held = slices.DeleteFunc(slices.Clone(held), match)
-		}
+// Map returns c with f applied to each argument.
+func (c *Call) Map(f func(Value) Value) *Call {
+	if len(c.Args) == 0 {
+		return c
 	}
-	return held
+	mapped := &Call{c.Dispatch, c.Method, make([]Value, len(c.Args))}
+	for i, arg := range c.Args {
+		mapped.Args[i] = f(arg)
+	}
+	return mapped
 }

@@ -2,28 +2,38 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
 	"go/token"
 	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // A Site is one call or operation in the source.
 type Site struct {
+	// Position is where a person looks: it follows //line comments and cgo's
+	// translation. Its Offset alone is in File, which the driver read.
 	Position token.Position
-	Pkg      string
-	Func     string // such as "Bank.Transfer"
-	Text     string // such as "a.mu.Lock"
-	Branch   bool   // off the main line of its function: within an if, a case or a loop
+	File     string
 
-	pos token.Pos // does not survive encoding
+	Pkg       string
+	Func      string // such as "Bank.Transfer"
+	Text      string // such as "a.mu.Lock"
+	Branch    bool   // off the main line of its function: within an if, a case or a loop
+	Generated bool   // in a file that a program wrote
 }
 
-// NewSite returns the site at pos.
-func NewSite(fset *token.FileSet, pos token.Pos, pkg, fn, text string) *Site {
-	return &Site{Position: fset.Position(pos), Pkg: pkg, Func: fn, Text: text, pos: pos}
-}
+// InTest reports whether the site is in a test file.
+func (s *Site) InTest() bool { return IsTestFile(s.Position.Filename) }
 
-// Pos returns the site's position in the file set of the process that made it.
-func (s *Site) Pos() token.Pos { return s.pos }
+// IsTestFile reports whether only go test builds the named file.
+func IsTestFile(name string) bool { return strings.HasSuffix(name, "_test.go") }
+
+// String spells the site's place shortly, and the same under every driver.
+func (s *Site) String() string {
+	return fmt.Sprintf("%s:%d", filepath.Base(s.Position.Filename), s.Position.Line)
+}
 
 // ComparePositions orders positions by file, line and column.
 func ComparePositions(a, b token.Position) int {
@@ -35,28 +45,25 @@ func ComparePositions(a, b token.Position) int {
 type Trace struct {
 	Site     *Site
 	Next     *Trace
-	Calls    int // steps from here on, those left out included
-	Branches int // of those, the ones that are off the main line
-	Skipped  int // steps left out between Site and Next
+	Last     *Site // the innermost step
+	Steps    int   // from here on
+	Branches int   // of those, the ones that are off the main line
 }
 
-// MaxDoubt is the greatest [Trace.Doubt] of a chain that is followed.
-const MaxDoubt = 4
+// At returns the trace of one step.
+func At(site *Site) *Trace { return (*Trace)(nil).From(site) }
 
-// maxTrace bounds the steps kept. The first and the innermost ones stay.
-const maxTrace = 12
-
-// Len returns the number of steps, those left out included.
+// Len returns the number of steps.
 func (t *Trace) Len() int {
 	if t == nil {
 		return 0
 	}
-	return t.Calls
+	return t.Steps
 }
 
-// Doubt counts the steps that depend on a condition. The conditions along a
-// chain are not all known, so each makes it less likely that the chain can run.
-func (t *Trace) Doubt() int {
+// Conditions counts the steps that depend on a condition. The conditions along
+// a chain are not all known, so each makes it less likely that the chain can run.
+func (t *Trace) Conditions() int {
 	if t == nil {
 		return 0
 	}
@@ -65,17 +72,17 @@ func (t *Trace) Doubt() int {
 
 // Plainer reports whether t is better evidence than u.
 func (t *Trace) Plainer(u *Trace) bool {
-	return cmp.Or(cmp.Compare(t.Doubt(), u.Doubt()), cmp.Compare(t.Len(), u.Len())) < 0
+	return cmp.Or(cmp.Compare(t.Conditions(), u.Conditions()), cmp.Compare(t.Len(), u.Len())) < 0
 }
 
 // From returns t with site put before it.
 func (t *Trace) From(site *Site) *Trace {
-	head := &Trace{Site: site, Next: t, Calls: t.Len() + 1, Branches: t.Doubt()}
+	head := &Trace{Site: site, Next: t, Last: site, Steps: t.Len() + 1, Branches: t.Conditions()}
 	if site.Branch {
 		head.Branches++
 	}
-	if t.Len() >= maxTrace {
-		head.Next, head.Skipped = t.Next, t.Skipped+1
+	if t != nil {
+		head.Last = t.Last
 	}
 	return head
 }
@@ -99,7 +106,7 @@ func (t *Trace) Fork(u *Trace) (tRest, uRest *Trace) {
 	return t, u
 }
 
-// Sites iterates over the steps that were kept.
+// Sites iterates over the steps.
 func (t *Trace) Sites() iter.Seq[*Site] {
 	return func(yield func(*Site) bool) {
 		for ; t != nil && yield(t.Site); t = t.Next {
@@ -107,19 +114,44 @@ func (t *Trace) Sites() iter.Seq[*Site] {
 	}
 }
 
-// Last returns the innermost step of a trace that is not empty.
-func (t *Trace) Last() *Site {
-	for t.Next != nil {
-		t = t.Next
+// Find returns the first step that satisfies is, or nil.
+func (t *Trace) Find(is func(*Site) bool) *Site {
+	for site := range t.Sites() {
+		if is(site) {
+			return site
+		}
 	}
-	return t.Site
+	return nil
 }
 
 // Compare orders traces by length, and then by the positions of their steps.
 func (t *Trace) Compare(u *Trace) int {
 	order := cmp.Compare(t.Len(), u.Len())
-	for ; order == 0 && t != nil && u != nil; t, u = t.Next, u.Next {
+	for ; order == 0 && t != u; t, u = t.Next, u.Next {
 		order = ComparePositions(t.Site.Position, u.Site.Position)
 	}
 	return order
+}
+
+// Shown returns the steps that a person is shown: the first, and the innermost
+// ones of a long chain.
+func (t *Trace) Shown() []*Site {
+	const shown = 12
+	sites := slices.Collect(t.Sites())
+	if len(sites) > shown {
+		return slices.Delete(sites, 1, 1+len(sites)-shown)
+	}
+	return sites
+}
+
+// String spells the chain.
+func (t *Trace) String() string {
+	var parts []string
+	for _, site := range t.Shown() {
+		parts = append(parts, site.Text+" at "+site.String())
+	}
+	if skipped := t.Len() - len(parts); skipped > 0 {
+		parts = slices.Insert(parts, 1, fmt.Sprintf("%d more", skipped))
+	}
+	return strings.Join(parts, " -> ")
 }

@@ -3,6 +3,7 @@ package summary
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
@@ -11,6 +12,8 @@ import (
 type Value struct {
 	Path  ident.Path
 	Shape *Shape
+
+	Assumes assume.Set
 }
 
 // A Shape is the known content of a value.
@@ -35,11 +38,6 @@ type Member struct {
 	Value Value
 }
 
-const (
-	maxItems = 16
-	maxShape = 4 // levels of values within values that cross a function's border
-)
-
 // Param returns the value of parameter i.
 func Param(i int) Value { return Value{Path: ident.At(ident.Root{Kind: ident.Param, Index: i})} }
 
@@ -56,7 +54,7 @@ func (v Value) Typed(t ident.TypeID, pointer bool) Value {
 		shape = *v.Shape
 	}
 	shape.Type, shape.Pointer = t, pointer
-	return Value{v.Path, &shape}
+	return Value{v.Path, &shape, v.Assumes}
 }
 
 // Informative reports whether v says anything outside the function that has it.
@@ -73,7 +71,7 @@ func (v Value) Informative() bool {
 // Choices returns the values that v may be.
 func (v Value) Choices() []Value {
 	if s := v.Shape; s != nil && !s.Collection && len(s.Items) > 0 && s.Type.Name == "" {
-		return s.Items
+		return assuming(s.Items, v.Assumes)
 	}
 	return []Value{v}
 }
@@ -82,16 +80,16 @@ func (v Value) Choices() []Value {
 func (v Value) Elements() []Value {
 	switch {
 	case v.Shape != nil && v.Shape.Collection:
-		return v.Shape.Items
+		return assuming(v.Shape.Items, v.Assumes)
 	case v.Path.Kind() == ident.Const:
 		return nil
 	}
-	return []Value{{Path: v.Path.Then(ident.Step{Kind: ident.Elem})}}
+	return []Value{{Path: v.Path.Then(ident.Step{Kind: ident.Elem}), Assumes: v.Assumes}}
 }
 
 // Collect returns a collection of the items, known by path.
 func Collect(path ident.Path, items []Value) Value {
-	return Value{path, &Shape{Items: distinct(items), Collection: true}}
+	return Value{Path: path, Shape: &Shape{Items: Distinct(items), Collection: true}}
 }
 
 // OneOf returns a value that may be any of the choices, nil aside. If they do
@@ -101,17 +99,21 @@ func OneOf(path ident.Path, choices []Value) Value {
 	if len(choices) == 1 {
 		return choices[0]
 	}
+	one := Value{Path: path}
 	if agreed, ok := agree(choices); ok {
-		path = agreed
+		one.Path = agreed
+		for _, v := range choices {
+			one.Assumes |= v.Assumes
+		}
 	}
-	items := distinct(choices)
-	switch {
+	switch items := Distinct(choices); {
 	case len(items) == 0:
-		return Value{Path: path}
-	case len(items) == 1 && (items[0].Shape != nil || items[0].Path.Unkeyed() == path.Unkeyed()):
-		return Value{path, items[0].Shape}
+	case len(items) == 1 && (items[0].Shape != nil || items[0].Path.Unkeyed() == one.Path.Unkeyed()):
+		one.Shape, one.Assumes = items[0].Shape, one.Assumes|items[0].Assumes
+	default:
+		one.Shape = &Shape{Items: items}
 	}
-	return Value{path, &Shape{Items: items}}
+	return one
 }
 
 func agree(choices []Value) (ident.Path, bool) {
@@ -129,61 +131,44 @@ func agree(choices []Value) (ident.Path, bool) {
 	return path, true
 }
 
-func distinct(values []Value) (kept []Value) {
+// Distinct returns the choices of the values that say something, each once.
+func Distinct(values []Value) (kept []Value) {
+	seen := map[Value]bool{}
 	for _, v := range values {
 		for _, c := range v.Choices() {
-			if len(kept) < maxItems && c.Informative() && !slices.Contains(kept, c) {
-				kept = append(kept, c)
+			if c.Informative() && !seen[c] {
+				seen[c], kept = true, append(kept, c)
 			}
 		}
 	}
 	return kept
 }
 
-// Map returns v with each value in it, itself included, replaced by what f
-// makes of its path. A shape that v has goes before the one that f gives.
-func (v Value) Map(f func(ident.Path) Value) Value { return v.mapTo(f, maxShape) }
+// Assuming returns v with further assumptions.
+func (v Value) Assuming(more assume.Set) Value { return Value{v.Path, v.Shape, v.Assumes | more} }
 
-func (v Value) mapTo(f func(ident.Path) Value, depth int) Value {
-	base := f(v.Path)
-	if v.Shape == nil || depth == 0 {
-		return base
+func assuming(values []Value, more assume.Set) []Value {
+	if more == 0 {
+		return values
 	}
-	s := *v.Shape
-	if s.Func.Name == "" && s.Method == "" && len(s.Items)+len(s.Fields) == 0 && !s.Collection {
-		if base.Shape == nil {
-			return Value{base.Path, v.Shape}
-		}
-		return base.Typed(s.Type, s.Pointer)
+	values = slices.Clone(values)
+	for i := range values {
+		values[i].Assumes |= more
 	}
-	each := func(values []Value) []Value {
-		mapped := make([]Value, len(values))
-		for i, item := range values {
-			mapped[i] = item.mapTo(f, depth-1)
-		}
-		return mapped
-	}
-	s.Bound, s.Items, s.Fields = each(s.Bound), each(s.Items), slices.Clone(s.Fields)
-	if !s.Listed {
-		s.Items = distinct(s.Items)
-	}
-	for i, m := range s.Fields {
-		s.Fields[i].Value = m.Value.mapTo(f, depth-1)
-	}
-	return Value{base.Path, &s}
+	return values
 }
 
-// Walk calls visit for v and each value within it.
+// Walk calls visit for v and for each value within it, once for each shape.
 func (v Value) Walk(visit func(Value)) {
-	visit(v)
-	if v.Shape == nil {
-		return
-	}
-	for _, part := range slices.Concat(v.Shape.Bound, v.Shape.Items) {
-		part.Walk(visit)
-	}
-	for _, m := range v.Shape.Fields {
-		m.Value.Walk(visit)
+	seen := map[*Shape]bool{}
+	for queue := []Value{v}; len(queue) > 0; queue = queue[1:] {
+		visit(queue[0])
+		if s := queue[0].Shape; s != nil && !seen[s] {
+			seen[s], queue = true, slices.Concat(queue, s.Bound, s.Items)
+			for _, m := range s.Fields {
+				queue = append(queue, m.Value)
+			}
+		}
 	}
 }
 
@@ -196,9 +181,4 @@ func Export(p ident.Path) ident.Path {
 		return p.Unkeyed()
 	}
 	return p
-}
-
-// Export returns v as a function's callers may see it.
-func (v Value) Export() Value {
-	return v.Map(func(p ident.Path) Value { return Value{Path: Export(p)} })
 }

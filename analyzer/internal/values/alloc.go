@@ -7,12 +7,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
-
-// maxMembers bounds the fields of a literal that are remembered.
-const maxMembers = 8
 
 // alloc evaluates a variable that lives in memory, or a new object.
 func (f *Func) alloc(v *ssa.Alloc) summary.Value {
@@ -136,7 +134,7 @@ func (f *Func) object(v *ssa.Alloc) summary.Value {
 	var members []summary.Member
 	for _, field := range order {
 		stores := stored[field]
-		if len(stores) > 1 || len(members) == maxMembers || ident.Element(stores[0].Val.Type()) != nil {
+		if len(stores) > 1 || ident.Element(stores[0].Val.Type()) != nil || f.pkg.Program.Exceeds(bound.Choices, len(members)+1) {
 			continue
 		}
 		step, ok := f.pkg.step(v.Type(), field)

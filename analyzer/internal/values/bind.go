@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -18,15 +19,15 @@ type bindingKey struct {
 
 // bind records what st gives its slot, as far as this function knows it.
 func (s *scan) bind(st store) {
-	switch world := s.pkg.World; st.Kind {
+	switch prog := s.pkg.Program; st.Kind {
 	case summary.Callable:
 		s.bindCallable(st)
 	case summary.Shared:
-		s.bindAlias(st, st.Value.Path)
+		s.bindAlias(st, st.Value)
 	case summary.Locker:
-		s.bindAlias(st, world.Select(st.Value, ident.LockerStep).Path)
+		s.bindAlias(st, prog.Select(st.Value, ident.LockerStep))
 	case summary.CondVar:
-		s.bindAlias(st, world.Select(world.Select(st.Value, ident.CondStep), ident.LockerStep).Path)
+		s.bindAlias(st, prog.Select(prog.Select(st.Value, ident.CondStep), ident.LockerStep))
 	}
 }
 
@@ -34,30 +35,31 @@ func (s *scan) bindCallable(st store) {
 	slot, owner := st.At.Slot()
 	from, _ := st.Value.Path.Slot()
 	if shape := st.Value.Shape; shape == nil || shape.Func.Name == "" && shape.Method == "" && shape.Type.Name == "" {
-		if from == slot || !s.pkg.World.Tracks(from) {
+		if from == slot || !s.pkg.Program.Tracks(from) {
 			return
 		}
 	}
-	value := st.Value.Map(func(path ident.Path) summary.Value { return summary.Value{Path: s.relative(path, owner)} })
-	s.record(st, slot, value)
+	value := s.pkg.Program.Map(st.Value, func(path ident.Path) summary.Value { return summary.Value{Path: s.relative(path, owner)} })
+	s.addBinding(st, slot, value)
 }
 
-// bindAlias records that the field at st.At refers to the lock or channel at to.
-func (s *scan) bindAlias(st store, to ident.Path) {
+// bindAlias records that the field at st.At refers to the lock or channel target.
+func (s *scan) bindAlias(st store, target summary.Value) {
+	to := target.Path
 	if st.At.Last().Kind == ident.Elem || st.Value.Path == ident.Nil || !to.Settled() {
 		return
 	}
 	if to.Kind() == ident.Local && to.Object().Depth() == 0 && to.Object() == to {
 		to = s.rehome(to.Base()).Join(to.Inside())
 	}
-	s.record(st, st.At.Class(), summary.Value{Path: s.relative(to, st.At.Object())})
+	s.addBinding(st, st.At.Class(), summary.Value{Path: s.relative(to, st.At.Object()), Assumes: target.Assumes})
 }
 
-func (s *scan) record(st store, slot ident.Class, value summary.Value) {
-	if !s.pkg.World.Tracks(slot) {
+func (s *scan) addBinding(st store, slot ident.Class, value summary.Value) {
+	if !s.pkg.Program.Tracks(slot) {
 		return
 	}
-	b := summary.Binding{Kind: st.Kind, Slot: slot, Value: value, Role: s.rehome(st.At).Forget()}
+	b := record.Binding{Kind: st.Kind, Slot: slot, Value: value.Assuming(s.ownership), Role: s.rehome(st.At).Forget()}
 	key := bindingKey{kind: b.Kind, slot: slot, role: b.Role.Role().Class, path: value.Path}
 	if shape := value.Shape; shape != nil {
 		key.fn, key.of = shape.Func, shape.Type
@@ -68,7 +70,7 @@ func (s *scan) record(st store, slot ident.Class, value summary.Value) {
 	if !s.pkg.bound[key] {
 		s.pkg.bound[key] = true
 		b.Site = s.Site(st.instr)
-		s.pkg.Unit.Bindings = append(s.pkg.Unit.Bindings, b)
+		s.pkg.Program.Bindings = append(s.pkg.Program.Bindings, b)
 	}
 }
 

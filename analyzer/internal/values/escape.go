@@ -2,10 +2,12 @@ package values
 
 import (
 	"go/token"
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
@@ -125,7 +127,8 @@ func printed(v ssa.Value) bool {
 		return false
 	}
 	t, _ := ident.Deref(array.Type())
-	return ident.Element(t).String() == "any"
+	operand, ok := ident.Element(t).Underlying().(*types.Interface)
+	return ok && operand.Empty()
 }
 
 // passed judges a call by the callee's source if that is at hand. If not, a
@@ -139,7 +142,7 @@ func (e *escape) passed(call *ssa.CallCommon, v ssa.Value) bool {
 	if f := e.f.pkg.byID[IDOf(callee)]; f != nil {
 		return f.passesOn(len(f.SSA.FreeVars) + i)
 	}
-	return i > 0 || callee.Signature.Recv() == nil
+	return !e.f.pkg.Program.Assuming(assume.PrivateReceiver, i == 0 && callee.Signature.Recv() != nil)
 }
 
 func (f *Func) passesOn(param int) bool {

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -20,7 +21,9 @@ func (f *Func) Value(v ssa.Value) summary.Value {
 	}
 	if !ok {
 		f.memo[v] = summary.Value{}
-		value = f.eval(v)
+		if value = f.eval(v); value.Shape != nil && !value.Shape.Listed && f.pkg.Program.Exceeds(bound.Choices, len(value.Shape.Items)) {
+			value = f.opaque(v)
+		}
 		f.memo[v] = value
 	}
 	return value
@@ -32,7 +35,7 @@ func (f *Func) Local(v ssa.Value) ident.Path {
 	if !ok {
 		root := ident.Root{Kind: ident.Local, Index: len(f.locals)}
 		if name := f.variable(v); name != "" {
-			root.Pkg, root.Name = f.pkg.Unit.Path, f.Name()+"."+name
+			root.Pkg, root.Name = f.pkg.Record.Path, f.Name()+"."+name
 		}
 		path = ident.At(root)
 		f.locals, f.index[v] = append(f.locals, v), path
@@ -181,15 +184,18 @@ func (f *Func) field(v, of ssa.Value, index int) summary.Value {
 	if !ok {
 		return f.opaque(v)
 	}
-	return f.pkg.World.Select(f.Value(of), step)
+	return f.pkg.Program.Select(f.Value(of), step)
 }
 
 func (f *Func) element(v, of, key ssa.Value) summary.Value {
+	if carrier, ok := of.Type().Underlying().(*types.Chan); ok && isChan(carrier.Elem()) {
+		return f.opaque(v) // a channel that is sent has nothing to do with the one that carries it
+	}
 	step := ident.Step{Kind: ident.Elem, Key: f.Local(v)}
 	if key != v {
 		step.Key = f.Value(key).Path
 	}
-	value := f.pkg.World.Select(f.Value(of), step)
+	value := f.pkg.Program.Select(f.Value(of), step)
 	value.Path = value.Path.Rekeyed(f.Local(v))
 	return value
 }
@@ -215,9 +221,6 @@ func (f *Func) extract(v *ssa.Extract) summary.Value {
 	return f.opaque(v)
 }
 
-// maxMerged bounds the values looked at for one φ or collection.
-const maxMerged = 48
-
 func (f *Func) phi(v *ssa.Phi) summary.Value {
 	if !refers(v.Type()) {
 		return f.opaque(v)
@@ -229,7 +232,7 @@ func (f *Func) phi(v *ssa.Phi) summary.Value {
 	looped := false
 	phis := []*ssa.Phi{v}
 	for i := 0; i < len(phis); i++ {
-		if len(phis)+len(choices) > maxMerged {
+		if f.pkg.Program.Exceeds(bound.Choices, len(phis)+len(choices)) {
 			return f.opaque(v)
 		}
 		looped = looped || slices.ContainsFunc(phis[i].Block().Preds, phis[i].Block().Dominates)
@@ -259,7 +262,10 @@ func (f *Func) collection(v ssa.Value) summary.Value {
 	}
 	var items []summary.Value
 	parts := []ssa.Value{v}
-	for i := 0; i < len(parts) && i < maxMerged; i++ {
+	for i := 0; i < len(parts); i++ {
+		if f.pkg.Program.Exceeds(bound.Choices, i) {
+			return f.opaque(v)
+		}
 		sources, built := sourcesOf(parts[i])
 		if !built {
 			items = append(items, f.Value(parts[i]).Elements()...)
@@ -337,7 +343,7 @@ func (f *Func) result(v ssa.Value, call *ssa.Call, index int) summary.Value {
 	if flow == nil || index >= len(flow.Returns) {
 		return f.opaque(v)
 	}
-	value := f.pkg.World.Frame(args).Value(flow.Returns[index])
+	value := f.pkg.Program.Substitution(args).Value(flow.Returns[index])
 	if kind := value.Path.Kind(); kind == ident.Unknown || kind == ident.Const {
 		if slot, _ := value.Path.Slot(); !slot.IsZero() && value.Shape == nil && callable(v.Type()) {
 			return value
@@ -354,7 +360,7 @@ func (f *Func) calledFlow(call *ssa.CallCommon) (*summary.Flow, []summary.Value)
 		return nil, nil
 	}
 	target, details := f.Call(call)
-	if callees := f.pkg.World.Resolve(target, details, nil); len(callees) == 1 {
+	if callees := f.pkg.Program.Resolve(target, details, nil); len(callees) == 1 {
 		return f.pkg.flow(callees[0].ID), callees[0].Args
 	}
 	return nil, nil

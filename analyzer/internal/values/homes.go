@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
@@ -16,9 +17,10 @@ type write struct {
 
 // rehome names a local object by the field in which it is put.
 func (s *scan) rehome(path ident.Path) ident.Path {
-	for range 3 {
+	start := path.Base()
+	for range len(s.homes) {
 		home, ok := s.homes[path.Base()]
-		if !ok {
+		if !ok || home.Base() == start {
 			break
 		}
 		path = home.Join(path.Steps(0))
@@ -26,9 +28,9 @@ func (s *scan) rehome(path ident.Path) ident.Path {
 	return path
 }
 
-// untangle decides, of two objects that are kept in each other, which owns the
+// findOwners decides, of two objects that are kept in each other, which owns the
 // other. The owner has no home: the field that leads to it points back.
-func (s *scan) untangle() {
+func (s *scan) findOwners() {
 	for _, st := range s.stores {
 		inner, outer := st.Value.Path, st.At.Base()
 		if home, housed := s.homes[outer]; housed && home.Base() == inner && s.homes[inner].Base() == outer && s.owns(outer, inner) {
@@ -43,6 +45,7 @@ func (s *scan) owns(a, b ident.Path) bool {
 		return s.gives(a)
 	}
 	x, y := s.Definition(a.Root()), s.Definition(b.Root())
+	s.ownership = s.pkg.Program.Assume(assume.FirstOwns)
 	return x != nil && y != nil && x.Pos() < y.Pos()
 }
 

@@ -1,6 +1,18 @@
 // Package values tells which object an SSA value is and what can be called
 // through it. It ignores control flow, and runs before any lock is followed:
 // it finds what functions return and store, and what each slot is bound to.
+//
+// From the constructor
+//
+//	func New(pool *Pool) *Conn {
+//		c := &Conn{pool: pool}
+//		c.onClose = func() { c.pool.put(c) }
+//		return c
+//	}
+//
+// it learns a flow (the result is new, and its pool is parameter 0), a binding
+// (the slot Conn.onClose is given that literal, with c being the slot's owner)
+// and a trait (only a constructor sets Conn.pool, so it may point back).
 package values
 
 import (
@@ -12,14 +24,16 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
 // A Package is the functions of the package under analysis.
 type Package struct {
-	World *summary.World
-	Unit  *summary.Unit
-	Funcs []*Func // in source order, each followed by its literals
+	Program *program.Program
+	Record  *record.Record
+	Locator
 
 	ssa       *ssa.Package
 	files     []*ast.File
@@ -41,6 +55,7 @@ type fieldKey struct {
 type Func struct {
 	SSA *ssa.Function
 	ID  summary.FuncID
+	record.Notes
 
 	pkg     *Package
 	memo    map[ssa.Value]summary.Value
@@ -53,40 +68,57 @@ type Func struct {
 	last    *ssa.BasicBlock // see mainLine
 }
 
-// Analyze fills the last unit of world with the types, flows, bindings and
-// traits of pkg.
-func Analyze(world *summary.World, pkg *ssa.Package, funcs []*ssa.Function, files []*ast.File) *Package {
+// New describes the types of pkg in the record that prog is for.
+func New(prog *program.Program, pkg *ssa.Package, files []*ast.File, locator Locator) *Package {
 	p := &Package{
-		World: world, Unit: world.Units[len(world.Units)-1], ssa: pkg, files: files,
+		Program: prog, Record: prog.Record, ssa: pkg, files: files, Locator: locator,
 		byID: map[summary.FuncID]*Func{}, steps: map[fieldKey]ident.Step{}, bound: map[bindingKey]bool{},
 	}
-	for _, fn := range funcs {
-		p.add(fn)
-	}
 	p.describeTypes()
-	for _, f := range p.Funcs {
-		if flow := f.Flow(); flow != nil {
-			p.Unit.Flows[f.ID] = flow
-		}
-	}
-	p.traits.conclude(p.Unit)
-	world.Index()
-	for _, f := range p.Funcs {
-		clear(f.memo) // made before back-pointers were known
-	}
 	return p
 }
 
-func (p *Package) add(fn *ssa.Function) {
-	if len(fn.Blocks) == 0 {
-		return
+// Add finds the flows, bindings and traits of the program's layer, and returns
+// its functions: in source order, each followed by its literals. All must be the
+// declared functions of the package and its initializer.
+func (p *Package) Add(all []*ssa.Function) (funcs []*Func) {
+	p.methods = nil
+	for _, fn := range all {
+		funcs = p.add(funcs, fn)
 	}
-	f := &Func{SSA: fn, ID: IDOf(fn), pkg: p, memo: map[ssa.Value]summary.Value{}, index: map[ssa.Value]ident.Path{}}
-	p.Funcs = append(p.Funcs, f)
-	p.byID[f.ID] = f
+	for _, f := range funcs {
+		if flow := f.Flow(); flow != nil {
+			p.Record.Flows.Set(f.ID, flow)
+		}
+	}
+	p.traits.conclude(p.Record)
+	p.Program.Enter(p.Program.Layer)
+	for _, f := range funcs {
+		clear(f.memo) // made before back-pointers were known
+	}
+	return funcs
+}
+
+func (p *Package) add(funcs []*Func, fn *ssa.Function) []*Func {
+	if len(fn.Blocks) > 0 && p.inLayer(fn.Pos()) {
+		f := &Func{SSA: fn, ID: IDOf(fn), pkg: p, memo: map[ssa.Value]summary.Value{}, index: map[ssa.Value]ident.Path{}}
+		funcs, p.byID[f.ID] = append(funcs, f), f
+	}
 	for _, literal := range fn.AnonFuncs {
-		p.add(literal)
+		funcs = p.add(funcs, literal)
 	}
+	return funcs
+}
+
+// inLayer reports whether the code at pos belongs to the layer at hand. The
+// package's initializer has no position, and parts in both.
+func (p *Package) inLayer(pos token.Pos) bool {
+	return !pos.IsValid() || summary.IsTestFile(p.ssa.Prog.Fset.Position(pos).Filename) == p.Program.Test
+}
+
+// Has reports whether an instruction of f belongs to the layer at hand.
+func (f *Func) Has(instr ssa.Instruction) bool {
+	return f.SSA.Pos().IsValid() || f.pkg.inLayer(instr.Pos())
 }
 
 // IDOf names a function. An instance or wrapper has the name of the function
@@ -158,7 +190,7 @@ func (p *Package) step(of types.Type, index int) (ident.Step, bool) {
 }
 
 func (p *Package) flow(id summary.FuncID) *summary.Flow {
-	if flow := p.World.Flow(id); flow != nil {
+	if flow := p.Program.Flow(id); flow != nil {
 		return flow
 	}
 	if f := p.byID[id]; f != nil {

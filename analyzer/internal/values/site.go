@@ -5,9 +5,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -65,8 +67,38 @@ func (f *Func) SiteAt(pos token.Pos) *summary.Site {
 	if f.sites == nil {
 		f.sites = map[token.Pos]*summary.Site{}
 	}
-	f.sites[pos] = summary.NewSite(f.SSA.Prog.Fset, at, f.pkg.Unit.Path, f.Name(), text)
+	f.sites[pos] = f.pkg.NewSite(at, f.Name(), text)
 	return f.sites[pos]
+}
+
+// A Locator makes the sites of one package.
+type Locator struct {
+	fset      *token.FileSet
+	pkg       string
+	generated map[*token.File]bool
+}
+
+// NewLocator returns the locator of the package that has the files.
+func NewLocator(fset *token.FileSet, pkg string, files []*ast.File) Locator {
+	l := Locator{fset, pkg, map[*token.File]bool{}}
+	for _, file := range files {
+		l.generated[fset.File(file.Package)] = directive.Generated(file)
+	}
+	return l
+}
+
+// NewSite returns the site at pos, within the named function.
+func (l Locator) NewSite(pos token.Pos, fn, text string) *summary.Site {
+	site := &summary.Site{Pkg: l.pkg, Func: fn, Text: text}
+	if file := l.fset.File(pos); file != nil {
+		site.Position, site.File, site.Generated = file.Position(pos), file.Name(), l.generated[file]
+	}
+	return site
+}
+
+// Start returns the site of the function's name or func keyword.
+func (f *Func) Start() *summary.Site {
+	return f.pkg.NewSite(cmp.Or(f.SSA.Pos(), f.End()), f.Name(), "func")
 }
 
 // End returns the position of the function's closing brace.
@@ -74,7 +106,8 @@ func (f *Func) End() token.Pos {
 	if syntax := f.SSA.Syntax(); syntax != nil {
 		return syntax.End() - 1
 	}
-	return f.pkg.files[0].Name.Pos()
+	inLayer := slices.IndexFunc(f.pkg.files, func(file *ast.File) bool { return f.pkg.inLayer(file.Package) })
+	return f.pkg.files[max(inLayer, 0)].Name.Pos()
 }
 
 func (p *Package) spell(pos token.Pos) (start token.Pos, text string) {

@@ -6,12 +6,11 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
-
-// maxStores bounds the stores that a function leaves to its callers.
-const maxStores = 32
 
 // A store is one assignment to a field, element or global, by the function or
 // by a callee.
@@ -27,6 +26,8 @@ type scan struct {
 	stores  []store
 	homes   map[ident.Path]ident.Path // where each local object is first put
 	returns []*ssa.Return
+
+	ownership assume.Set // what the homes rest on
 }
 
 // Flow returns what f returns and what it stores for its callers, or nil if
@@ -36,21 +37,24 @@ func (f *Func) Flow() *summary.Flow {
 		return f.flow
 	}
 	f.flowing = true
+	defer f.pkg.Program.Note(&f.Notes)()
 	s := scan{Func: f, homes: map[ident.Path]ident.Path{}}
 	for _, block := range f.SSA.Blocks {
 		for _, instr := range block.Instrs {
-			s.visit(instr)
+			if f.Has(instr) {
+				s.visit(instr)
+			}
 		}
 	}
-	s.untangle()
+	s.findOwners()
 	for _, w := range s.writes {
 		s.noteTraits(w.store, w.at)
 	}
+	s.noteLinks()
 	flow := s.results()
 	for _, st := range s.stores {
 		s.bind(st)
-		s.noteLinks(st)
-		if st.Kind != 0 && s.fromCaller(st) && len(flow.Stores) < maxStores {
+		if st.Kind != 0 && s.fromCaller(st) && !f.pkg.Program.Exceeds(bound.Effects, len(flow.Stores)+1) {
 			flow.Stores = append(flow.Stores, s.export(st))
 		}
 	}
@@ -83,7 +87,7 @@ func (s *scan) visit(instr ssa.Instruction) {
 		}
 	case *ssa.MakeClosure: // such as a functional option, whose caller is out of sight
 		if shape := s.Value(instr).Shape; shape != nil {
-			s.inherit(instr, s.pkg.flow(shape.Func), shape.Bound)
+			s.inherit(instr, s.pkg.flow(shape.Func), shape.Bound, 0)
 		}
 	case ssa.CallInstruction:
 		s.call(instr)
@@ -108,7 +112,7 @@ func (f *Func) Address(addr ssa.Value) ident.Path {
 
 func (s *scan) assign(instr ssa.Instruction, at ident.Path, v ssa.Value) {
 	value, kind := s.Value(v), slotKind(v.Type())
-	if _, isChan := v.Type().Underlying().(*types.Chan); isChan {
+	if isChan(v.Type()) {
 		kind = summary.Shared
 	}
 	if types.IsInterface(v.Type()) && ident.Locks(v.Type()) {
@@ -120,7 +124,7 @@ func (s *scan) assign(instr ssa.Instruction, at ident.Path, v ssa.Value) {
 func (s *scan) add(instr ssa.Instruction, st summary.Store) {
 	items := st.Value.Choices()
 	if shape := st.Value.Shape; shape != nil && shape.Collection {
-		items, st.At = shape.Items, st.At.Then(ident.Step{Kind: ident.Elem})
+		items, st.At = st.Value.Elements(), st.At.Then(ident.Step{Kind: ident.Elem})
 	}
 	for _, st.Value = range items {
 		s.stores = append(s.stores, store{st, instr})
@@ -139,7 +143,7 @@ func (s *scan) call(instr ssa.CallInstruction) {
 		return
 	}
 	if flow, args := s.calledFlow(call); flow != nil {
-		s.inherit(instr, flow, args)
+		s.inherit(instr, flow, args, 0)
 		return
 	}
 	iface, ok := call.Value.Type().Underlying().(*types.Interface)
@@ -150,27 +154,27 @@ func (s *scan) call(instr ssa.CallInstruction) {
 	target, details := s.Call(call)
 	for _, t := range s.pkg.implementers(iface, details.Method) {
 		flow := s.pkg.flow(summary.FuncID{Type: t, Name: details.Method})
-		s.inherit(instr, flow, slices.Concat([]summary.Value{target}, details.Args))
+		s.inherit(instr, flow, slices.Concat([]summary.Value{target}, details.Args), assume.MethodNames)
 	}
 }
 
 // inherit makes a callee's stores those of the function being scanned.
-func (s *scan) inherit(instr ssa.Instruction, flow *summary.Flow, args []summary.Value) {
+func (s *scan) inherit(instr ssa.Instruction, flow *summary.Flow, args []summary.Value, assumes assume.Set) {
 	if flow == nil || len(flow.Stores) == 0 {
 		return
 	}
-	frame := s.pkg.World.Frame(args)
+	substitution := s.pkg.Program.Substitution(args)
 	if call, ok := instr.(*ssa.Call); ok {
 		for _, result := range Results(call) {
-			frame.Results = append(frame.Results, s.PathOf(result))
+			substitution.Results = append(substitution.Results, s.PathOf(result))
 		}
 	}
 	for _, st := range flow.Stores {
-		at := frame.Path(st.At)
+		at := substitution.Path(st.At)
 		if st.At.Depth() > 0 { // the slot itself, whatever it is known to hold
-			at = frame.Path(st.At.Base()).Join(st.At.Unkeyed().Steps(0))
+			at = substitution.Path(st.At.Base()).Join(st.At.Unkeyed().Steps(0))
 		}
-		s.add(instr, summary.Store{Kind: st.Kind, At: at, Value: frame.Value(st.Value)})
+		s.add(instr, summary.Store{Kind: st.Kind, At: at, Value: substitution.Value(st.Value).Assuming(s.pkg.Program.Assume(assumes))})
 	}
 }
 
@@ -215,14 +219,14 @@ func (s *scan) results() *summary.Flow {
 		if i == 0 && len(choices) > 0 && ident.Element(t) == nil {
 			flow.New, flow.Unshared = s.allMade(choices)
 		}
-		flow.Returns = append(flow.Returns, exportResult(t, choices))
+		flow.Returns = append(flow.Returns, s.exportResult(t, choices))
 	}
 	return flow
 }
 
-func exportResult(t types.Type, choices []summary.Value) summary.Value {
+func (s *scan) exportResult(t types.Type, choices []summary.Value) summary.Value {
 	for i, v := range choices {
-		choices[i] = v.Export()
+		choices[i] = s.pkg.Program.Export(v)
 	}
 	if ident.Element(t) == nil || ident.TypeOf(t).Name != "" {
 		return summary.OneOf(ident.Path{}, choices)
@@ -277,8 +281,8 @@ func (s *scan) export(st store) summary.Store {
 		}
 		return summary.Value{Path: summary.Export(s.rehome(path))}
 	}
-	if slot, _ := st.At.Slot(); slot.Pkg == s.pkg.Unit.Path {
+	if slot, _ := st.At.Slot(); slot.Pkg == s.pkg.Record.Path {
 		s.pkg.traits.of(slot).open = true
 	}
-	return summary.Store{Kind: st.Kind, At: rename(st.At).Path, Value: st.Value.Map(rename)}
+	return summary.Store{Kind: st.Kind, At: rename(st.At).Path, Value: s.pkg.Program.Map(st.Value, rename)}
 }

@@ -6,8 +6,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
-	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
 // traits gathers evidence about fields and variables from all their stores.
@@ -19,6 +20,8 @@ type evidence struct {
 	linked          bool // set to the object into which its own is put
 	via             ident.Class
 	open, buffered  bool
+	ownership       assume.Set
+	concluded       bool
 }
 
 func (t *traits) of(c ident.Class) *evidence {
@@ -31,16 +34,26 @@ func (t *traits) of(c ident.Class) *evidence {
 	return (*t)[c]
 }
 
-func (t traits) conclude(u *summary.Unit) {
+// conclude records the traits of the fields that have none yet: what tests do to
+// a field does not change what it is.
+func (t traits) conclude(r *record.Record) {
 	for class, e := range t {
-		found := summary.Traits{
-			Sole: e.given && !e.borrowed, Open: e.open, Buffered: e.buffered,
-			Back: e.linked || e.built && !e.changed, Via: e.via,
+		found := record.Traits{Sole: e.given && !e.borrowed, Open: e.open, Buffered: e.buffered, Back: e.back(), Via: e.via}
+		if class.Pkg == r.Path && !e.concluded && found != (record.Traits{}) {
+			r.Fields.Set(class, found)
 		}
-		if class.Pkg == u.Path && found != (summary.Traits{}) {
-			u.Fields[class] = found
-		}
+		e.concluded = true
 	}
+}
+
+func (e *evidence) back() assume.Set {
+	switch {
+	case e.linked:
+		return assume.MutualPointer
+	case e.built && !e.changed:
+		return assume.BackPointer | e.ownership
+	}
+	return 0
 }
 
 // noteTraits weighs a store to the field or variable at path.
@@ -51,7 +64,7 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 		return
 	}
 	made := s.Definition(value.Root())
-	if _, isChan := st.Val.Type().Underlying().(*types.Chan); isChan {
+	if isChan(st.Val.Type()) {
 		e := s.pkg.traits.of(class)
 		e.buffered = e.buffered || Buffered(made)
 		return
@@ -64,7 +77,7 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 	isNew = isNew && value.Depth() == 0 && s.homes[value] == at
 	e.given, e.borrowed = e.given || isNew, e.borrowed || !isNew
 	if field, ok := st.Addr.(*ssa.FieldAddr); ok && s.pointsBack(field, st.Val) {
-		e.built = true
+		e.built, e.ownership = true, e.ownership|s.ownership
 	} else {
 		e.changed = true
 	}
@@ -107,27 +120,32 @@ func (s *scan) contains(outer, inner ident.Path) bool { return s.homes[inner.Bas
 
 // noteLinks looks for the surest sign of a back-pointer: the function also
 // puts the field's object into the one that the field is set to.
-func (s *scan) noteLinks(back store) {
-	step := back.At.Last()
-	if back.Kind != 0 || step.Kind != ident.Down || step.Field().Target.Name == "" {
-		return
-	}
-	child, parent := back.At.Parent(), back.Value.Path
-	for _, down := range s.stores[:min(len(s.stores), maxLinks)] {
-		slot, owner := down.At.Slot()
-		if !down.Value.Path.Same(child) || !owner.Same(parent) {
-			continue
+func (s *scan) noteLinks() {
+	kept := map[[2]ident.Path][]ident.Path{} // where each child is put in each parent
+	for _, down := range s.stores {
+		if _, parent := down.At.Slot(); parent.Exact() && down.Value.Path.Exact() {
+			pair := [2]ident.Path{down.Value.Path, parent}
+			kept[pair] = append(kept[pair], down.At)
 		}
-		// Of two plain pointers to each other, either undoes the other only
-		// within one type; between types it is the one set in the new object.
-		field := step.Field()
-		if e := s.pkg.traits.of(field.Class()); field.Owner == field.Target {
-			e.linked, e.via = true, slot
-		} else if down.At.Last().Kind == ident.Elem || child.Kind() == ident.Local && parent.Kind() != ident.Local {
-			e.linked = true
+	}
+	for _, back := range s.stores {
+		if step := back.At.Last(); back.Kind == 0 && step.Kind == ident.Down && step.Field().Target.Name != "" {
+			for _, down := range kept[[2]ident.Path{back.At.Parent(), back.Value.Path}] {
+				s.noteLink(back, down)
+			}
 		}
 	}
 }
 
-// maxLinks bounds the stores of one function that are compared in pairs.
-const maxLinks = 200
+// noteLink judges a pair of stores. Of two plain pointers to each other, either
+// undoes the other only within one type; between types it is the one set in the
+// new object.
+func (s *scan) noteLink(back store, down ident.Path) {
+	field := back.At.Last().Field()
+	if e := s.pkg.traits.of(field.Class()); field.Owner == field.Target {
+		e.linked = true
+		e.via, _ = down.Slot()
+	} else if down.Last().Kind == ident.Elem || back.At.Kind() == ident.Local && back.Value.Path.Kind() != ident.Local {
+		e.linked = true
+	}
+}

@@ -2,11 +2,11 @@ package values
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
@@ -22,19 +22,19 @@ func (p *Package) describeTypes() {
 				p.declareFields(ident.Path{}, named, true)
 			}
 		case *types.Var:
-			p.declare(ident.At(ident.Root{Kind: ident.Global, Pkg: p.Unit.Path, Name: name}), obj, obj.Exported())
+			p.declare(ident.At(ident.Root{Kind: ident.Global, Pkg: p.Record.Path, Name: name}), obj, obj.Exported())
 			if _, direct := obj.Type().Underlying().(*types.Struct); direct {
-				p.Unit.Fields[ident.Class{Pkg: p.Unit.Path, Name: name}] = summary.Traits{Sole: true}
+				p.Record.Fields.Set(ident.Class{Pkg: p.Record.Path, Name: name}, record.Traits{Sole: true})
 			}
 		}
 	}
 }
 
 func (p *Package) describe(named *types.Named) {
-	t := &summary.Type{}
+	t := &record.Type{}
 	for m := range named.Methods() {
 		_, pointer := ident.Deref(m.Signature().Recv().Type())
-		t.Methods = append(t.Methods, summary.Method{Name: m.Name(), Pointer: pointer})
+		t.Methods = append(t.Methods, record.Method{Name: m.Name(), Pointer: pointer})
 	}
 	if s, ok := named.Underlying().(*types.Struct); ok {
 		for i := range s.NumFields() {
@@ -43,7 +43,7 @@ func (p *Package) describe(named *types.Named) {
 			}
 		}
 	}
-	p.Unit.Types[ident.TypeOf(named)] = t
+	p.Record.Types.Set(ident.TypeOf(named), t)
 }
 
 func (p *Package) declareFields(at ident.Path, t types.Type, reachable bool) {
@@ -64,7 +64,7 @@ func (p *Package) declare(at ident.Path, v *types.Var, reachable bool) {
 	if _, anonymous := types.Unalias(t).(*types.Struct); anonymous {
 		p.declareFields(at, t, reachable)
 	} else if known.Synchronizes(ident.TypeOf(t)) || ident.IsMutex(t) || types.IsInterface(t) && ident.Locks(t) {
-		p.Unit.Classes[at.Class()] = summary.Use{Embedded: v.Embedded(), Reachable: reachable}
+		p.Program.Classes[at.Class()] = record.Use{Embedded: v.Embedded(), Reachable: reachable}
 	}
 }
 
@@ -74,9 +74,9 @@ func (p *Package) implementers(iface *types.Interface, method string) (ids []ide
 		p.indexMethods()
 	}
 	for _, id := range p.methods[method] {
-		t := p.World.Type(id)
+		t := p.Program.Type(id)
 		lacks := func(m *types.Func) bool {
-			return !slices.ContainsFunc(t.Methods, func(has summary.Method) bool { return has.Name == m.Name() })
+			return !slices.ContainsFunc(t.Methods, func(has record.Method) bool { return has.Name == m.Name() })
 		}
 		embeds := slices.ContainsFunc(t.Fields, func(f ident.Field) bool { return f.Embedded && f.Target.Pkg != "sync" })
 		if embeds || !slices.ContainsFunc(slices.Collect(iface.Methods()), lacks) {
@@ -88,35 +88,51 @@ func (p *Package) implementers(iface *types.Interface, method string) (ids []ide
 
 func (p *Package) indexMethods() {
 	p.methods = map[string][]ident.TypeID{}
-	for _, u := range p.World.Units {
-		if u.Std && u != p.Unit {
+	for _, l := range p.Program.View {
+		if l.Test || l.Record.Std && l.Record != p.Record {
 			continue
 		}
-		byName := func(a, b ident.TypeID) int { return ident.Class(a).Compare(ident.Class(b)) }
-		for _, id := range slices.SortedFunc(maps.Keys(u.AllTypes()), byName) {
-			for _, m := range u.AllTypes()[id].Methods {
+		for id, t := range l.Record.Types.All() {
+			for _, m := range t.Methods {
 				p.methods[m.Name] = append(p.methods[m.Name], id)
 			}
 		}
 	}
 }
 
-// refers reports whether values of type t can lead to a lock, a channel or
-// something to call.
-func refers(t types.Type) bool {
-	for range 4 {
-		elem := ident.Element(t)
-		if elem == nil {
-			break
-		}
-		if m, ok := t.Underlying().(*types.Map); ok && refers(m.Key()) {
-			return true
-		}
-		t = elem
+// innermost returns what t holds through any number of collections, and whether
+// some map among those has keys that refer.
+func innermost(t types.Type) (elem types.Type, keys bool) {
+	var seen []types.Type // a type can be its own element
+	for ident.Element(t) != nil && !slices.Contains(seen, t) {
+		m, isMap := t.Underlying().(*types.Map)
+		keys = keys || isMap && !plain(m.Key())
+		seen, t = append(seen, t), ident.Element(t)
+	}
+	t, _ = ident.Deref(t)
+	return t, keys
+}
+
+func plain(t types.Type) bool {
+	if array, ok := t.Underlying().(*types.Array); ok {
+		return plain(array.Elem())
 	}
 	t, _ = ident.Deref(t)
 	_, basic := t.Underlying().(*types.Basic)
-	return !basic && !IsError(t)
+	return basic || IsError(t)
+}
+
+// refers reports whether values of type t can lead to a lock, a channel or
+// something to call.
+func refers(t types.Type) bool {
+	t, keys := innermost(t)
+	_, basic := t.Underlying().(*types.Basic)
+	return keys || !basic && !IsError(t)
+}
+
+func isChan(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Chan)
+	return ok
 }
 
 // IsError reports whether t is the type error.
@@ -138,12 +154,7 @@ func slotKind(t types.Type) summary.SlotKind {
 }
 
 func callable(t types.Type) bool {
-	for range 4 {
-		if elem := ident.Element(t); elem != nil {
-			t = elem
-		}
-	}
-	t, _ = ident.Deref(t)
+	t, _ = innermost(t)
 	_, isFunc := t.Underlying().(*types.Signature)
 	return isFunc || types.IsInterface(t) && !IsError(t)
 }

@@ -3,21 +3,22 @@ package waits
 import (
 	"slices"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
-	"github.com/lockgraph/lockgraph/analyzer/internal/link"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// maxDoubt is stricter than for other chains: the wait must come at the right time as well.
-const maxDoubt = 2
+// routine is the most conditional calls behind which a peer is taken to need a
+// lock. It is few, since the wait must come at the right time as well.
+const routine = 2
 
 // A question asks whether a peer needs the lock that a waiter holds.
 type question struct {
 	lock     ident.Class
 	role     ident.Role
 	held     summary.Hold
-	wait     *link.Wait
+	wait     *operation
 	buffered bool
 }
 
@@ -28,7 +29,7 @@ func (q *question) fills() bool { return q.wait.Op == summary.Send && q.buffered
 // steady reports whether every step runs each time its function or loop does.
 func (f *finder) steady(t *summary.Trace) bool {
 	for step := range t.Sites() {
-		if site := f.sites[step.Pos()]; step.Branch && (site == nil || !site.EveryTurn()) {
+		if s, own := f.sites[step.Position]; step.Branch && (!own || !s.EveryTurn) {
 			return false
 		}
 	}
@@ -36,52 +37,52 @@ func (f *finder) steady(t *summary.Trace) bool {
 }
 
 func (f *finder) conflicts(q *question, l summary.Lock) bool {
-	return f.world.Class(l.Path) == q.lock && (l.Mode != summary.Read || q.held.Mode != summary.Read) && !q.role.Excludes(f.world.Role(l.Path))
+	return f.prog.Class(l.Path) == q.lock && (l.Mode != summary.Read || q.held.Mode != summary.Read) && !q.role.Excludes(f.prog.Role(l.Path))
 }
 
 // needs reports whether the goroutine of op can be held up by the lock.
-func (f *finder) needs(op *operation, q *question) (Peer, bool) {
-	peer := Peer{Trace: op.Trace}
+func (f *finder) needs(op *operation, q *question) (peer, bool) {
+	other := peer{trace: op.Trace}
 	if f.sameGoroutine(op, q.wait) || q.fills() && (!op.Comm.Looped || !f.steady(q.wait.Trace)) {
-		return peer, false
+		return other, false
 	}
 	levels := f.goroutine(op)
-	if peer.Take = f.before(op, levels, q); peer.Take == nil && q.wait.Op == summary.Send && op.Comm.Looped && !op.Comm.Drains {
-		peer.Take, peer.After = f.after(levels, q), true
+	if other.take = f.before(op, levels, q); other.take == nil && q.wait.Op == summary.Send && op.Comm.Looped && !op.Comm.Drains {
+		other.take, other.after = f.after(levels, q), true
 	}
-	return peer, peer.Take != nil
+	return other, other.take != nil
 }
 
 // sameGoroutine reports whether the waiter's own function makes the operation,
 // as with a channel that serves as a semaphore.
-func (f *finder) sameGoroutine(op *operation, w *link.Wait) bool {
-	return !op.Async && slices.ContainsFunc(w.Site.Func.Sites, func(s *flow.Site) bool {
-		return slices.ContainsFunc(f.operations(s), func(o operation) bool {
-			return !o.Async && o.Op == op.Op && o.Trace.Last().Position == op.Trace.Last().Position
+func (f *finder) sameGoroutine(op *operation, w *operation) bool {
+	return !op.Async && slices.ContainsFunc(w.fn.Sites, func(s *record.Site) bool {
+		return slices.ContainsFunc(f.operations(site{s, w.fn}, nil), func(o operation) bool {
+			return !o.Async && o.Op == op.Op && o.Trace.Last.Position == op.Trace.Last.Position
 		})
 	})
 }
 
 // goroutine returns the sites on the way to op that run in its goroutine.
-func (f *finder) goroutine(op *operation) (levels []*flow.Site) {
+func (f *finder) goroutine(op *operation) (levels []site) {
 	if op.Async && !f.starts(op.Trace) {
 		return nil // a library starts it
 	}
 	for step := range op.Trace.Sites() {
-		switch site := f.sites[step.Pos()]; {
-		case site == nil:
-		case site.Async():
+		switch s, own := f.sites[step.Position]; {
+		case !own:
+		case s.Async:
 			levels = nil
 		default:
-			levels = append(levels, site)
+			levels = append(levels, s)
 		}
 	}
 	return levels
 }
 
-func (f *finder) before(op *operation, levels []*flow.Site, q *question) *summary.Trace {
-	for _, site := range levels {
-		if take := f.beforeSite(site, q); take != nil {
+func (f *finder) before(op *operation, levels []site, q *question) *summary.Trace {
+	for _, s := range levels {
+		if take := f.beforeSite(s, q); take != nil {
 			return take
 		}
 	}
@@ -92,26 +93,26 @@ func (f *finder) before(op *operation, levels []*flow.Site, q *question) *summar
 }
 
 // beforeSite looks in the site's own function.
-func (f *finder) beforeSite(site *flow.Site, q *question) *summary.Trace {
-	if take := f.heldAt(site, q); take != nil {
+func (f *finder) beforeSite(s site, q *question) *summary.Trace {
+	if take := f.heldAt(s, q); take != nil {
 		return take
 	}
-	return f.takeIn(site.Func, q, func(other *flow.Site) bool {
-		return runsBefore(other, site) && (q.wait.Op == summary.Wait || !preamble(other))
+	return f.takeIn(s.fn, q, func(other site) bool {
+		return runsBefore(other, s) && (q.wait.Op == summary.Wait || !preamble(other))
 	})
 }
 
 // preamble reports whether the site comes before a loop that serves a channel.
 // Its goroutine is past it by the time that others use the channel.
-func preamble(site *flow.Site) bool {
-	return !site.Looped() && !site.Deferred() && slices.ContainsFunc(site.Func.Sites, func(s *flow.Site) bool {
-		return s.Communicates && s.Looped() && flow.Precedes(site.Instr, s.Instr)
+func preamble(s site) bool {
+	return !s.Looped && !s.Deferred && slices.ContainsFunc(s.fn.Sites, func(later *record.Site) bool {
+		return later.Communicates && later.Looped && s.fn.Precedes(s.Site, later)
 	})
 }
 
-func (f *finder) heldAt(site *flow.Site, q *question) *summary.Trace {
-	for i := range site.Contexts {
-		for _, h := range site.Contexts[i].Held {
+func (f *finder) heldAt(s site, q *question) *summary.Trace {
+	for i := range s.States {
+		for _, h := range s.States[i].Held {
 			if f.conflicts(q, h.Lock) {
 				return h.Trace
 			}
@@ -120,19 +121,19 @@ func (f *finder) heldAt(site *flow.Site, q *question) *summary.Trace {
 	return nil
 }
 
-func (f *finder) after(levels []*flow.Site, q *question) *summary.Trace {
-	for _, site := range levels {
-		if take := f.takeIn(site.Func, q, func(other *flow.Site) bool { return runsBefore(site, other) }); take != nil {
+func (f *finder) after(levels []site, q *question) *summary.Trace {
+	for _, s := range levels {
+		if take := f.takeIn(s.fn, q, func(other site) bool { return runsBefore(s, other) }); take != nil {
 			return take
 		}
 	}
 	return nil
 }
 
-func (f *finder) takeIn(fn *flow.Func, q *question, where func(*flow.Site) bool) *summary.Trace {
-	for _, site := range fn.Sites {
-		for _, take := range f.takesAt(site) {
-			if !take.Async && take.Trace.Doubt() <= maxDoubt && f.conflicts(q, take.Lock()) && where(site) {
+func (f *finder) takeIn(fn *record.Func, q *question, where func(site) bool) *summary.Trace {
+	for s := range sitesOf([]*record.Func{fn}) {
+		for _, take := range f.takesAt(s) {
+			if !take.Async && take.Trace.Conditions() <= routine && f.conflicts(q, take.Lock()) && where(s) {
 				return take.Trace
 			}
 		}
@@ -141,16 +142,16 @@ func (f *finder) takeIn(fn *flow.Func, q *question, where func(*flow.Site) bool)
 }
 
 // runsBefore reports whether a can run before b in one call of their function.
-func runsBefore(a, b *flow.Site) bool {
+func runsBefore(a, b site) bool {
 	switch {
-	case a.Deferred() && b.Deferred():
-		return flow.Precedes(b.Instr, a.Instr)
-	case a.Deferred():
+	case a.Deferred && b.Deferred:
+		return a.fn.Precedes(b.Site, a.Site)
+	case a.Deferred:
 		return false
-	case b.Deferred():
-		return flow.Precedes(a.Instr, b.Instr) || flow.Precedes(b.Instr, a.Instr)
+	case b.Deferred:
+		return a.fn.Precedes(a.Site, b.Site) || a.fn.Precedes(b.Site, a.Site)
 	default:
-		return flow.Precedes(a.Instr, b.Instr)
+		return a.fn.Precedes(a.Site, b.Site)
 	}
 }
 
@@ -170,8 +171,8 @@ func (f *finder) inStarted(op *operation, q *question) *summary.Trace {
 
 // inJob looks in the function that a group was given to run.
 func (f *finder) inJob(op *operation, q *question) (take *summary.Trace) {
-	x := summary.Expansion{World: f.world, Yield: func(e summary.Effect) {
-		if e.Op == summary.Take && !e.Async && e.Trace.Doubt() <= maxDoubt+op.Trace.Doubt() && f.conflicts(q, e.Lock()) && (take == nil || e.Trace.Plainer(take)) {
+	x := program.Expansion{Program: f.prog, Yield: func(e summary.Effect) {
+		if e.Op == summary.Take && !e.Async && e.Trace.Conditions() <= routine+op.Trace.Conditions() && f.conflicts(q, e.Lock()) && (take == nil || e.Trace.Plainer(take)) {
 			take = e.Trace
 		}
 	}}
@@ -191,13 +192,13 @@ func (f *finder) leadsTo(take, op *summary.Trace) bool {
 	if take == nil || op == nil || f.starts(take) {
 		return false
 	}
-	a, b := f.sites[take.Site.Pos()], f.sites[op.Site.Pos()]
-	return a != nil && b != nil && a.Func == b.Func && !f.starts(op) && runsBefore(a, b)
+	a, b := f.sites[take.Site.Position], f.sites[op.Site.Position]
+	return a.fn != nil && a.fn == b.fn && !f.starts(op) && runsBefore(a, b)
 }
 
 func (f *finder) starts(t *summary.Trace) bool {
 	for step := range t.Sites() {
-		if site := f.sites[step.Pos()]; site != nil && site.Async() {
+		if s, own := f.sites[step.Position]; own && s.Async {
 			return true
 		}
 	}

@@ -1,5 +1,15 @@
 // Package waits finds goroutines that hold a lock while they wait for others
-// that need it.
+// that need it. It reads the record's graph of sites.
+//
+// In
+//
+//	func (p *Pool) Close() { p.mu.Lock(); p.workers.Wait(); p.mu.Unlock() }
+//	func (p *Pool) work()  { defer p.workers.Done(); p.mu.Lock(); p.mu.Unlock() }
+//
+// the Wait is made with Pool.mu held. Its peers are the operations that can end
+// it, here the one Done. That runs after a site of the same goroutine that takes
+// Pool.mu, so the wait is a stall. One such peer stalls a WaitGroup; a channel or
+// a Cond is stalled only if all its peers are held up.
 package waits
 
 import (
@@ -7,61 +17,102 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
-	"github.com/lockgraph/lockgraph/analyzer/internal/link"
+	"github.com/lockgraph/lockgraph/analyzer/internal/program"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// A Stall is a wait under a lock that the other side needs.
-type Stall struct {
-	Wait link.Wait
-	Held summary.Hold
-	Peer Peer
+// A stall is a wait under a lock that the other side needs.
+type stall struct {
+	wait *operation
+	held summary.Hold
+	peer peer
 }
 
-// A Peer is the other side of a wait, with its need of the lock.
-type Peer struct {
-	Trace *summary.Trace // to the operation that ends the wait
-	Take  *summary.Trace
-	After bool // it takes the lock once it has stopped receiving
+// A peer is the other side of a wait, with its need of the lock.
+type peer struct {
+	trace *summary.Trace // to the operation that ends the wait
+	take  *summary.Trace
+	after bool // it takes the lock once it has stopped receiving
+}
+
+// A site is one of a function's.
+type site struct {
+	*record.Site
+	fn *record.Func
 }
 
 type finder struct {
-	world *summary.World
-	sites map[token.Pos]*flow.Site
-	ops   map[ident.Class][]operation
-	takes map[*flow.Site][]summary.Effect
+	prog       *program.Program
+	sites      map[token.Position]site
+	ops        map[ident.Class][]operation
+	takes      map[*record.Site][]summary.Effect
+	incomplete bool // a bound may have hidden on which channel some operation is
 }
 
 // Find returns the waits that cannot end while their lock is held. All that can
 // end a wait must be in funcs.
-func Find(world *summary.World, funcs []*flow.Func, waits []link.Wait) (stalls []Stall) {
+func Find(prog *program.Program, funcs []*record.Func) (found []record.Stall) {
+	f := &finder{prog: prog, sites: map[token.Position]site{}, ops: map[ident.Class][]operation{}, takes: map[*record.Site][]summary.Effect{}}
+	waits := f.underLocks(funcs)
 	if len(waits) == 0 {
 		return nil
 	}
-	f := &finder{world: world, sites: map[token.Pos]*flow.Site{}, ops: map[ident.Class][]operation{}, takes: map[*flow.Site][]summary.Effect{}}
 	f.gather(funcs)
+	var stalls []stall
 	for _, cases := range statements(waits) {
 		for _, h := range cases[0].Held {
 			if peer, ok := f.stalled(cases, h); ok {
-				stalls = append(stalls, Stall{cases[0], h, peer})
+				stalls = append(stalls, stall{&cases[0], h, peer})
 			}
 		}
 	}
-	return f.distinct(stalls)
+	for _, s := range f.distinct(stalls) {
+		found = append(found, f.recorded(s))
+	}
+	return found
+}
+
+func (f *finder) recorded(s stall) record.Stall {
+	assumes := (s.held.Assumes | s.wait.Assumes | s.wait.Target.Assumes) &^ assume.OfInstances
+	if s.wait.Op != summary.Wait {
+		assumes |= assume.OnlyPeers
+	}
+	return record.Stall{
+		Held: record.Op{Class: f.prog.Class(s.held.Path), Mode: s.held.Mode, Trace: s.held.Trace},
+		Wait: s.wait.Trace, Peer: s.peer.trace, Take: s.peer.take, After: s.peer.after, Assumes: assumes,
+	}
+}
+
+// underLocks returns the operations that can block while a lock is held.
+func (f *finder) underLocks(funcs []*record.Func) (waits []operation) {
+	for s := range sitesOf(funcs) {
+		for _, state := range s.States {
+			if len(state.Held) == 0 {
+				continue
+			}
+			for _, op := range f.operations(s, state.Held) {
+				if op.Assumes |= state.Assumes; len(op.Held) > 0 && !op.Async && op.Comm.Cases > 0 && !state.Facts.Contradicts(op.When) {
+					waits = append(waits, op)
+				}
+			}
+		}
+	}
+	return waits
 }
 
 // distinct keeps, for each wait and class of lock, the holder nearest to the wait.
-func (f *finder) distinct(stalls []Stall) []Stall {
+func (f *finder) distinct(stalls []stall) []stall {
 	type key struct {
 		wait token.Position
 		lock ident.Class
 	}
 	seen := map[key]bool{}
-	slices.SortStableFunc(stalls, func(a, b Stall) int { return a.Wait.Trace.Compare(b.Wait.Trace) })
-	return slices.DeleteFunc(stalls, func(s Stall) bool {
-		k := key{s.Wait.Trace.Last().Position, f.world.Class(s.Held.Path)}
+	slices.SortStableFunc(stalls, func(a, b stall) int { return a.wait.Trace.Compare(b.wait.Trace) })
+	return slices.DeleteFunc(stalls, func(s stall) bool {
+		k := key{s.wait.Trace.Last.Position, f.prog.Class(s.held.Path)}
 		repeated := seen[k]
 		seen[k] = true
 		return repeated
@@ -70,55 +121,55 @@ func (f *finder) distinct(stalls []Stall) []Stall {
 
 // statements groups the waits that are cases of one select, and leaves out the
 // selects of which a case is unknown.
-func statements(waits []link.Wait) (groups [][]link.Wait) {
+func statements(waits []operation) (groups [][]operation) {
 	type statement struct {
-		site *flow.Site
+		site *record.Site
 		last token.Position
 	}
 	index := map[statement]int{}
 	for _, w := range waits {
-		key := statement{w.Site, w.Trace.Last().Position}
+		key := statement{w.Site, w.Trace.Last.Position}
 		i, seen := index[key]
 		if !seen {
 			i, index[key], groups = len(groups), len(groups), append(groups, nil)
 		}
-		if !slices.ContainsFunc(groups[i], func(v link.Wait) bool { return v.Op == w.Op && v.Target.Path == w.Target.Path }) {
+		if !slices.ContainsFunc(groups[i], func(v operation) bool { return v.Op == w.Op && v.Target.Path == w.Target.Path }) {
 			groups[i] = append(groups[i], w)
 		}
 	}
-	return slices.DeleteFunc(groups, func(g []link.Wait) bool { return len(g) < g[0].Comm.Cases })
+	return slices.DeleteFunc(groups, func(g []operation) bool { return len(g) < g[0].Comm.Cases })
 }
 
 // stalled reports whether no case can go on while h is held.
-func (f *finder) stalled(cases []link.Wait, h summary.Hold) (first Peer, ok bool) {
+func (f *finder) stalled(cases []operation, h summary.Hold) (first peer, ok bool) {
 	for i := range cases {
-		peer, ok := f.stalledCase(&cases[i], h)
+		other, ok := f.stalledCase(&cases[i], h)
 		if !ok {
-			return Peer{}, false
+			return peer{}, false
 		}
 		if i == 0 {
-			first = peer
+			first = other
 		}
 	}
 	return first, true
 }
 
-func (f *finder) stalledCase(w *link.Wait, h summary.Hold) (found Peer, ok bool) {
-	class := f.world.Class(w.Target.Path)
+func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool) {
+	class := f.prog.Class(w.Target.Path)
 	if !f.relevant(w, h, class) {
-		return Peer{}, false
+		return peer{}, false
 	}
-	q := question{lock: f.world.Class(h.Path), held: h, role: f.world.Role(h.Path), wait: w, buffered: f.world.Traits(class).Buffered}
+	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffered}
 	for _, op := range f.ops[class] {
 		if !ends(op.Op, w.Op) {
 			continue
 		}
-		peer, needs := f.needs(&op, &q)
+		other, needs := f.needs(&op, &q)
 		if !needs && w.Op != summary.Wait {
-			return Peer{}, false // one peer is enough to end the wait, unless it is a WaitGroup's
+			return peer{}, false // one peer is enough to end the wait, unless it is a WaitGroup's
 		}
 		if needs && !ok {
-			found, ok = peer, true
+			found, ok = other, true
 		}
 	}
 	return found, ok
@@ -138,13 +189,13 @@ func ends(peer, wait summary.Op) bool {
 }
 
 // relevant reports whether enough is known of the lock and of what is waited for.
-func (f *finder) relevant(w *link.Wait, h summary.Hold, class ident.Class) bool {
-	lock := f.world.Class(h.Path)
-	use, _ := f.world.Use(class)
+func (f *finder) relevant(w *operation, h summary.Hold, class ident.Class) bool {
+	lock := f.prog.Class(h.Path)
+	use, _ := f.prog.Use(class)
 	switch {
 	case !h.Own || h.Mode == summary.Ticket || lock.IsZero() || class.IsZero():
 		return false
-	case w.Op != summary.Wait && (use.Reachable || class.Pkg != w.Site.Where().Pkg):
+	case w.Op != summary.Wait && (use.Reachable || class.Pkg != w.At.Pkg || f.incomplete):
 		return false
 	case owner(lock) == owner(class) && w.Target.Path.Depth() > 0 && h.Path.Depth() > 0 && !h.Path.Object().Same(w.Target.Path.Parent()):
 		return false // the lock of one object says nothing about the peers of another
@@ -153,10 +204,10 @@ func (f *finder) relevant(w *link.Wait, h summary.Hold, class ident.Class) bool 
 }
 
 // besideCond reports whether the lock is known not to be the one that Wait releases.
-func (f *finder) besideCond(w *link.Wait, lock ident.Class) bool {
-	locker := f.world.Select(f.world.Select(w.Target, ident.CondStep), ident.LockerStep)
-	own := f.world.Canonical(summary.Lock{Path: locker.Path}).Path
-	return !slices.Contains(own.Steps(0), ident.CondStep) && !f.world.Class(own).IsZero() && f.world.Class(own) != lock
+func (f *finder) besideCond(w *operation, lock ident.Class) bool {
+	locker := f.prog.Select(f.prog.Select(w.Target, ident.CondStep), ident.LockerStep)
+	own, _ := f.prog.Canonical(locker, summary.Write)
+	return !slices.Contains(own.Path.Steps(0), ident.CondStep) && !f.prog.Class(own.Path).IsZero() && f.prog.Class(own.Path) != lock
 }
 
 func owner(c ident.Class) ident.Class {

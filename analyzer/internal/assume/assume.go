@@ -1,0 +1,129 @@
+// Package assume names the rules of the analysis that are usually right.
+//
+// Some of them make findings. Such a name travels on the values, holds, effects
+// and edges that rest on it, and a finding lists what its evidence carries:
+//
+//	for _, page := range album.pages { page.album.mu.Lock() }
+//
+// takes album.mu only if [BackPointer] holds for the field album, so a relock
+// that this line takes part in says so. A finding is likely if all its
+// assumptions are [Trusted], and otherwise possible.
+//
+// The other rules hide findings. They have nothing to travel on, and are noted
+// on the function in which they were used.
+//
+// Each rule is applied in one place, which a search for its name finds, and has
+// a file in testdata/fixtures/assumed with code for which it is right and wrong.
+package assume
+
+import (
+	"iter"
+	"math/bits"
+	"strings"
+)
+
+// A Set is some assumptions. Each constant is a set of one.
+type Set uint64
+
+// The assumptions that make findings.
+const (
+	BackPointer Set = 1 << iota
+	MutualPointer
+	FirstOwns
+	AgreeingStores
+	DistinctParams
+	OnlyCallback
+	AnyCallback
+	MethodNames
+	ExportedWriter
+	Swappable
+	BalancedRecursion
+	LockerByName
+	FatalReturns
+	OnlyPeers
+	ManyConditions
+
+	// These hide findings.
+	Compared
+	Related
+	SameClassRelease
+	LoopReleasesAll
+	BranchesAgree
+	StableField
+	UnseenRelease
+	HandedOn
+	OwnLockMethod
+	HandleLock
+	DispatchTable
+	CheckedLength
+	PrivateReceiver
+)
+
+// Trusted holds the assumptions that may stand behind a likely finding. The
+// choice is by measurement: see docs/measurements.md.
+const Trusted = BackPointer | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
+	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
+
+// OfInstances holds those that only say which instance of a class is meant.
+const OfInstances = BackPointer | MutualPointer | FirstOwns
+
+var rules = map[Set]struct{ name, text string }{
+	BackPointer:       {"back-pointer", "a field that only a constructor sets points back at the object that keeps its own"},
+	MutualPointer:     {"mutual-pointer", "a field that is once set to the object that keeps its own always points back at it"},
+	FirstOwns:         {"first-owns", "of two new objects that point at each other, the first owns the second"},
+	AgreeingStores:    {"agreeing-stores", "a field is the lock or channel that every store in sight gives it"},
+	DistinctParams:    {"distinct-params", "two parameters are different objects"},
+	OnlyCallback:      {"only-callback", "the one callback that is stored in a field is there in every instance"},
+	AnyCallback:       {"any-callback", "each of the callbacks that are stored in a field can be there in any instance"},
+	MethodNames:       {"method-names", "a type that has an interface's method names can be behind it"},
+	ExportedWriter:    {"exported-writer", "some importer locks an exported RWMutex for writing"},
+	Swappable:         {"swappable", "callers can pass the two objects in either order"},
+	BalancedRecursion: {"balanced-recursion", "a recursive call leaves every lock as it was"},
+	LockerByName:      {"locker-by-name", "an interface's Lock and Unlock methods are those of a lock"},
+	FatalReturns:      {"fatal-returns", "a function returns although it is called Fatal, Panic or FailNow"},
+	ManyConditions:    {"many-conditions", "the many conditions along the chain can all hold at once"},
+	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
+
+	Compared:         {"compared", "two objects that were compared are locked in the order found"},
+	Related:          {"related", "of two objects that the function links or finds linked, callers always pass the same one first"},
+	SameClassRelease: {"same-class-release", "a release that matches no hold by name releases one of its class"},
+	LoopReleasesAll:  {"loop-releases-all", "a loop that only releases runs as often as the one that locked"},
+	BranchesAgree:    {"branches-agree", "a lock that seems both to leak and to be released unheld depends on two conditions that agree"},
+	StableField:      {"stable-field", "a field that is tested twice gives the same answer"},
+	UnseenRelease:    {"unseen-release", "a lock that a function never releases is released out of sight"},
+	HandedOn:         {"handed-on", "a function that returns holding a lock means to, if other code can release it"},
+	OwnLockMethod:    {"own-lock-method", "an interface's Unlock undoes its method that has Lock in its name"},
+	HandleLock:       {"handle-lock", "the handles of a dependency do not share the lock that it keeps for them"},
+	DispatchTable:    {"dispatch-table", "a field with many callbacks calls back only into the object that has it"},
+	CheckedLength:    {"checked-length", "a channel whose length was asked for does not block"},
+	PrivateReceiver:  {"private-receiver", "a method of another package keeps its receiver to itself"},
+}
+
+// All is every assumption.
+const All = PrivateReceiver<<1 - 1
+
+// Each iterates over the members of s.
+func (s Set) Each() iter.Seq[Set] {
+	return func(yield func(Set) bool) {
+		for ; s != 0 && yield(1<<bits.TrailingZeros64(uint64(s))); s &= s - 1 {
+		}
+	}
+}
+
+// Likely reports whether a finding that rests on s is likely.
+func (s Set) Likely() bool { return s&^Trusted == 0 }
+
+// Weaker reports whether s makes for less certain evidence than t.
+func (s Set) Weaker(t Set) bool { return t.Likely() && !s.Likely() }
+
+// Text says in plain words what a set of one assumes.
+func (s Set) Text() string { return rules[s].text }
+
+// String lists the names.
+func (s Set) String() string {
+	var names []string
+	for one := range s.Each() {
+		names = append(names, rules[one].name)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,192 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/order"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// checkCycles reports the edges that go against the order of the others.
+func (s *scope) checkCycles() {
+	var all []cycle
+	for _, inversion := range s.inversions(s.Layer) {
+		if at := s.cycleAnchor(inversion); at != nil && !slices.Contains(s.relocks, at.Position) {
+			all = append(all, cycle{Inversion: inversion, at: at})
+		}
+	}
+	for _, c := range distinctCycles(all) {
+		s.cycle(c)
+	}
+}
+
+// cycleAnchor is the place of the inversion or, if a program wrote that, of the
+// nearest edge that a person can change.
+func (s *scope) cycleAnchor(inversion order.Inversion) *summary.Site {
+	e := inversion.Edge
+	chains := []*summary.Trace{e.To.Trace, e.From.Trace}
+	if e.To.Trace.Site.Generated {
+		for _, back := range inversion.Back {
+			chains = append(chains, back.To.Trace)
+		}
+	}
+	return s.anchor(e.Via, chains...)
+}
+
+// A cycle is one inversion, in its place.
+type cycle struct {
+	order.Inversion
+	at     *summary.Site
+	others []string // further functions that make it
+}
+
+// distinctCycles keeps the plainest of the cycles that one change would mend.
+func distinctCycles(all []cycle) (kept []cycle) {
+	slices.SortStableFunc(all, func(a, b cycle) int {
+		return cmp.Or(compareCertainty(a.Assumes, b.Assumes), cmp.Compare(len(a.Back), len(b.Back)), a.Edge.To.Trace.Compare(b.Edge.To.Trace))
+	})
+	byHeld, placed := map[ident.Class][]int{}, map[token.Position]bool{}
+	for _, s := range all {
+		if placed[s.at.Position] && s.at.Func != "" {
+			continue
+		}
+		alike := byHeld[s.Edge.From.Class]
+		if i := slices.IndexFunc(alike, func(i int) bool { return kept[i].covers(&s) }); i < 0 {
+			byHeld[s.Edge.From.Class], kept = append(alike, len(kept)), append(kept, s)
+			placed[s.at.Position] = true
+		} else {
+			first := &kept[alike[i]]
+			first.others = withOther(first.others, first.at, s.at)
+		}
+	}
+	return kept
+}
+
+// covers reports whether t, which holds the same class, takes the same lock
+// in the same function, or reaches it by the same inner call.
+func (c *cycle) covers(t *cycle) bool {
+	if c.Edge.To.Class != t.Edge.To.Class {
+		return false
+	}
+	return c.at.Pkg == t.at.Pkg && c.at.Func == t.at.Func || shareCall(c.Edge.To.Trace, t.Edge.To.Trace)
+}
+
+// shareCall reports whether two chains meet before their last step.
+func shareCall(a, b *summary.Trace) bool {
+	for ; a.Next != nil; a = a.Next {
+		for t := b; t.Next != nil; t = t.Next {
+			if a.Site.Position == t.Site.Position {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *scope) cycle(c cycle) {
+	pkg := c.at.Pkg
+	proof := evidence{summary: cycleSummary(c.Inversion, pkg), message: cycleMessage(c.Inversion, pkg) + alsoIn(c.others), assumes: c.Assumes}
+	for _, edge := range slices.Compact(slices.Concat([]*record.Edge{c.Edge}, c.Back)) {
+		proof.locks = append(proof.locks, edge.From.Class, edge.To.Class)
+		proof.sides = append(proof.sides,
+			side{who(edge, pkg) + " holds " + end(&edge.From, "one ", pkg), edge.From.Trace}, side{"and takes " + end(&edge.To, "another ", pkg), edge.To.Trace})
+	}
+	s.report(directive.Cycle, c.at, proof)
+}
+
+func withOther(funcs []string, first, other *summary.Site) []string {
+	if other.Func == first.Func || slices.Contains(funcs, other.Func) {
+		return funcs
+	}
+	return append(funcs, other.Func)
+}
+
+func alsoIn(funcs []string) string {
+	const maxNamed = 4
+	if len(funcs) == 0 {
+		return ""
+	}
+	text := "; the same call is reached under the lock from " + strings.Join(funcs[:min(len(funcs), maxNamed)], ", ")
+	if len(funcs) > maxNamed {
+		text += fmt.Sprintf(" and %d more", len(funcs)-maxNamed)
+	}
+	return text
+}
+
+func cycleMessage(inversion order.Inversion, pkg string) string {
+	e := inversion.Edge
+	if e.From.Part.Kind == record.Either {
+		return sentence(e, pkg) + ", and nothing fixes which of the two comes first, so two calls can take them in opposite orders"
+	}
+	var against []string
+	for _, back := range inversion.Back {
+		against = append(against, sentence(back, pkg))
+	}
+	for _, o := range inversion.Declared {
+		against = append(against, fmt.Sprintf("%s declares %s < %s", o.At, o.Before.In(pkg), o.After.In(pkg)))
+	}
+	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ") + readersNote(inversion)
+}
+
+// readersNote explains how a cycle blocks at a lock that both sides only read.
+func readersNote(inversion order.Inversion) string {
+	ring := append([]*record.Edge{inversion.Edge}, inversion.Back...)
+	for i, e := range ring {
+		if len(ring) > 1 && e.To.Mode == summary.Read && ring[(i+1)%len(ring)].From.Mode == summary.Read {
+			return "; readers block each other once a writer is queued"
+		}
+	}
+	return ""
+}
+
+func cycleSummary(inversion order.Inversion, pkg string) string {
+	e, against := inversion.Edge, "the order of other code"
+	switch {
+	case e.From.Part.Kind == record.Either:
+		return fmt.Sprintf("two %s are taken in no fixed order", e.To.Class.In(pkg))
+	case len(inversion.Declared) > 0:
+		against = "the declared order"
+	}
+	return fmt.Sprintf("%s is taken while %s is held, against %s", end(&e.To, "one ", pkg), end(&e.From, "another ", pkg), against)
+}
+
+// who names the function that makes an edge.
+func who(e *record.Edge, pkg string) string {
+	site := e.To.Trace.Site
+	if site.Pkg != pkg {
+		return ident.PackageName(site.Pkg) + "." + site.Func
+	}
+	return site.Func
+}
+
+// sentence says who takes what under what.
+func sentence(e *record.Edge, pkg string) string {
+	who := who(e, pkg)
+	if e.Ordered && e.From.Class == e.To.Class {
+		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, e.To.Class.In(pkg), e.To.Trace)
+	}
+	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, "one ", pkg), e.To.Trace, end(&e.From, "another ", pkg), e.From.Trace)
+}
+
+func end(e *record.End, article, pkg string) string {
+	name := noun(e.Class, e.Mode, pkg)
+	switch e.Part.Kind {
+	case record.Whole:
+		return name
+	case record.Above:
+		return "a parent's " + name
+	case record.Below:
+		return "a child's " + name
+	case record.Kept:
+		return name + " in " + e.Part.Field.In(pkg)
+	default:
+		return article + name
+	}
+}

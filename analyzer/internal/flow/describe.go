@@ -1,0 +1,45 @@
+package flow
+
+import (
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+)
+
+// Describe returns f as the record keeps it: without SSA.
+func (f *Func) Describe() *record.Func {
+	out := &record.Func{ID: f.ID, At: f.Start(), Captured: len(f.SSA.FreeVars), Root: f.Root(), Summary: new(f.Summary), Notes: f.Notes}
+	for i := range len(f.SSA.FreeVars) + len(f.SSA.Params) {
+		out.Params = append(out.Params, f.Param(i).Name())
+	}
+	out.Blocks = make([]record.Block, len(f.graph.order))
+	for rank, b := range f.graph.order {
+		_, out.Blocks[rank].Returns = b.Instrs[len(b.Instrs)-1].(*ssa.Return)
+		for _, next := range b.Succs {
+			out.Blocks[rank].Next = append(out.Blocks[rank].Next, f.graph.rank[next.Index])
+		}
+	}
+	for _, site := range f.Sites {
+		if len(site.Effects) > 0 {
+			out.Sites = append(out.Sites, site.recorded())
+		}
+	}
+	return out
+}
+
+func (s *Site) recorded() *record.Site {
+	out := &record.Site{
+		At: s.Where(), Block: s.Func.graph.rank[s.Instr.Block().Index], Effects: s.Effects, States: make([]record.State, len(s.Contexts)),
+		Async: s.Async(), Deferred: s.Deferred(), Looped: s.Looped(), EveryTurn: s.Looped() && s.EveryTurn(), Stops: s.stops, Locks: len(s.Holds()) > 0, Communicates: s.Communicates,
+	}
+	if call, ok := s.Instr.(ssa.CallInstruction); ok {
+		out.Callee = calleeName(call.Common())
+	}
+	for i, c := range s.Contexts {
+		out.States[i] = record.State{Held: c.Held, MayHeld: c.MayHeld, Released: c.Released, Facts: c.Facts, Assumes: c.Assumes}
+		if c.At.IsValid() {
+			out.States[i].Runs = s.Func.SiteAt(c.At)
+		}
+	}
+	return out
+}

@@ -1,0 +1,186 @@
+package program
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// An Expansion turns an Invoke into the effects of what it calls.
+type Expansion struct {
+	Program *Program
+
+	// Yield receives each effect, in the terms of the Invoke. That includes
+	// each call that stays unresolved.
+	Yield func(summary.Effect)
+
+	// Wants, if set, picks the effects of callees that are worth translating.
+	Wants func(*summary.Effect) bool
+
+	// Slots makes it follow the calls through fields and variables that are
+	// made under a lock.
+	Slots bool
+
+	// Only, if set, picks the bindings of the first slot that is followed.
+	Only func(*record.Binding) bool
+	// Via is where the first slot was bound, while Yield sees what that leads to.
+	Via *summary.Site
+
+	steps     int
+	callbacks int
+	open      []ident.Class // the slots being followed
+	seen      map[visit]bool
+}
+
+type visit struct {
+	at       ident.Path
+	method   string
+	dispatch summary.Dispatch
+	nested   bool
+	held     int
+}
+
+// Site yields what a site's own effects amount to while some locks are held.
+func (x *Expansion) Site(at *summary.Site, effects []summary.Effect, held []summary.Hold) {
+	trace := summary.At(at)
+	for _, e := range effects {
+		if e.Trace = trace; !e.Async {
+			e.Held = held
+		}
+		if e.Op == summary.Invoke {
+			x.Expand(e)
+		} else {
+			x.Yield(e)
+		}
+	}
+}
+
+// Expand yields the effects of call.
+func (x *Expansion) Expand(call summary.Effect) {
+	if x.callbacks == 0 {
+		x.steps = 0
+		clear(x.seen)
+	}
+	if x.Program.Exceeds(bound.Callbacks, x.callbacks+len(x.open)) {
+		return
+	}
+	x.callbacks++
+	defer func() { x.callbacks-- }()
+
+	callees := x.Program.Resolve(call.Target, call.Call, func(target summary.Value, rest *summary.Call) {
+		open := call
+		open.Target, open.Call = target, rest
+		x.Yield(open)
+		if x.Slots && len(open.Held) > 0 {
+			x.follow(open)
+		}
+	})
+	for _, callee := range callees {
+		if callee.Summary != nil {
+			x.enter(call, callee)
+		}
+	}
+}
+
+func (x *Expansion) enter(call summary.Effect, callee Callee) {
+	substitution := x.Program.Substitution(callee.Args)
+	call.Assumes |= callee.Assumes
+	for i := range callee.Summary.Effects {
+		effect := &callee.Summary.Effects[i]
+		if effect.Op != summary.Invoke && x.Wants != nil && !x.Wants(effect) {
+			continue
+		}
+		if x.steps++; x.Program.Exceeds(bound.Steps, x.steps) {
+			return
+		}
+		switch e, possible := substitution.within(&call, effect); {
+		case !possible:
+		case e.Op == summary.Invoke:
+			x.Expand(e)
+		default:
+			x.Yield(e)
+		}
+	}
+}
+
+// follow expands a call through a slot once for each binding of the slot.
+func (x *Expansion) follow(call summary.Effect) {
+	p, target := x.Program, call.Target
+	slot, owner := target.Path.Slot()
+	bindings := p.Stored(slot)
+	if len(bindings) == 0 || slices.Contains(x.open, slot) || !x.first(&call) {
+		return
+	}
+	targets := countTargets(bindings)
+	if p.Assuming(assume.DispatchTable, targets > dispatchTable) {
+		call.Held = slices.DeleteFunc(slices.Clone(call.Held), func(h summary.Hold) bool { return !h.Path.Object().Same(owner) })
+		if len(x.open) > 0 || len(call.Held) == 0 {
+			return
+		}
+	}
+	if targets > 1 {
+		call.Assumes |= p.Assume(assume.AnyCallback)
+	} else {
+		call.Assumes |= p.Assume(assume.OnlyCallback)
+	}
+	x.open = append(x.open, slot)
+	substitution, role := Substitution{program: p, owner: summary.Value{Path: owner, Assumes: target.Assumes}}, p.Role(target.Path)
+	for i := range bindings {
+		if b := &bindings[i]; b.Kind == summary.Callable && !role.Excludes(p.Role(b.Role)) && x.choose(b) {
+			call.Target = substitution.Value(b.Value)
+			if call.Target.Path.IsZero() && call.Call.Method != "" {
+				call.Target.Path = target.Path
+				call.Target.Assumes |= target.Assumes
+			}
+			x.Expand(call)
+		}
+	}
+	if x.open = x.open[:len(x.open)-1]; len(x.open) == 0 {
+		x.Via = nil
+	}
+}
+
+func (x *Expansion) choose(b *record.Binding) bool {
+	if len(x.open) > 1 {
+		return true
+	}
+	x.Via = b.Site
+	return x.Only == nil || x.Only(b)
+}
+
+// dispatchTable is the number of callbacks past which a slot, such as the handler
+// of a message bus, says little about any one call.
+const dispatchTable = 8
+
+// countTargets counts the different functions and types that are bound, as far as
+// that matters.
+func countTargets(bindings []record.Binding) int {
+	var targets []summary.FuncID
+	for i := 0; i < len(bindings) && len(targets) <= dispatchTable; i++ {
+		var target summary.FuncID
+		if s := bindings[i].Value.Shape; s != nil {
+			target = cmp.Or(s.Func, summary.FuncID{Type: s.Type})
+		}
+		if !slices.Contains(targets, target) {
+			targets = append(targets, target)
+		}
+	}
+	return len(targets)
+}
+
+func (x *Expansion) first(call *summary.Effect) bool {
+	key := visit{call.Target.Path, call.Call.Method, call.Call.Dispatch, call.Nested, len(call.Held)}
+	if x.seen[key] {
+		return false
+	}
+	if x.seen == nil {
+		x.seen = map[visit]bool{}
+	}
+	x.seen[key] = true
+	return true
+}
