@@ -61,13 +61,15 @@ type Config struct {
 
 func (c Config) checks() check.Config { return check.Config{Disabled: c.Disabled, Strict: c.Strict} }
 
-// Flags defines on fs a boolean flag for each check, -strict and -verbose,
+// Flags defines on fs a boolean flag for each check, -strict, -possible and
+// -verbose,
 // all of which set c.
 func (c *Config) Flags(fs *flag.FlagSet) {
 	for _, name := range Checks() {
 		fs.Var(checkFlag{c, name}, string(name), fmt.Sprintf("run the %s check", name))
 	}
 	fs.BoolVar(&c.Strict, "strict", c.Strict, "make unordered flag every nesting, across packages too")
+	fs.BoolVar(&c.Possible, "possible", c.Possible, "report possible findings too, which rest on a guess")
 	fs.BoolVar(&c.Verbose, "verbose", c.Verbose, "name each function that the analysis did not fully follow")
 }
 

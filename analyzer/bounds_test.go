@@ -17,9 +17,9 @@ func TestAFunctionPastTheBoundsIsNamedAndGivesNoFinding(t *testing.T) {
 		fmt.Fprintf(&releases, "if pick(%d) { mu%[1]d.Unlock() }\n", i)
 	}
 	source := "package p\nimport \"sync\"\n" + vars.String() + "func Maze(pick func(int) bool) {\n" + takes.String() + releases.String() + "}\n"
-	result := results(t, analyze(t, analyzer.Config{}, load(t, module(t, map[string]string{"p.go": source}), ".")))[0]
-	if len(result.Limits) != 1 || result.Limits[0].Func != "Maze" || len(result.Findings) > 0 {
-		t.Errorf("limits = %v, findings = %q; want one limit, for Maze, and no finding", result.Limits, places(result.Findings))
+	result := join(t, analyzer.Config{}, load(t, module(t, map[string]string{"p.go": source}), "."))
+	if len(result.Gaps) != 1 || result.Gaps[0].Func != "Maze" || len(result.Findings) > 0 {
+		t.Errorf("limits = %v, findings = %q; want one limit, for Maze, and no finding", result.Gaps, places(result.Findings))
 	}
 }
 
@@ -31,8 +31,8 @@ func TestAChainOfTooManyConditionsIsNamedWhereItIsCut(t *testing.T) {
 			source += fmt.Sprintf("func F%d() { if pick() { F%d() } }\n", i+1, i)
 		}
 		source += fmt.Sprintf("func Top() { mu.Lock(); defer mu.Unlock(); F%d() }\n", branches)
-		result := results(t, analyze(t, faultsOnly, load(t, module(t, map[string]string{"p.go": source}), ".")))[0]
-		if got := [2]int{len(result.Findings), len(result.Limits)}; got != want {
+		result := join(t, faultsOnly, load(t, module(t, map[string]string{"p.go": source}), "."))
+		if got := [2]int{len(result.Findings), len(result.Gaps)}; got != want {
 			t.Errorf("%d conditional calls give %v findings and limits, want %v", branches, got, want)
 		}
 	}

@@ -17,19 +17,19 @@ func ExampleJoin() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	faults := analyzer.New(analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}})
-	graph, err := checker.Analyze([]*analysis.Analyzer{faults}, loaded, nil)
+	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Analyzer}, loaded, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	var results []*analyzer.Result
+	var results []*analyzer.Record
 	for _, root := range graph.Roots {
 		if root.Err != nil {
 			log.Fatal(root.Err)
 		}
-		results = append(results, root.Result.(*analyzer.Result))
+		results = append(results, root.Result.(*analyzer.Record))
 	}
-	for _, f := range analyzer.Join(results).Findings {
+	faults := analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}}
+	for _, f := range analyzer.Join(results, faults).Findings {
 		fmt.Println(f.Check, "in", f.Func)
 	}
 	// Output: cycle in bisque

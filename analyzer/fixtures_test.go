@@ -47,7 +47,7 @@ func TestStrictReportsEveryCallThatTakesASecondLock(t *testing.T) {
 	t.Parallel()
 	pkgs := load(t, fixtures(t), "./stated/unordered")
 	count := func(config analyzer.Config) int {
-		found := results(t, analyze(t, config, pkgs))[0].Findings
+		found := join(t, config, pkgs).Findings
 		return len(slices.DeleteFunc(found, func(f analyzer.Finding) bool { return f.Func != "Desk.Callee" }))
 	}
 	if usual, strict := count(analyzer.Config{}), count(analyzer.Config{Strict: true}); usual != 1 || strict != 3 {

@@ -52,10 +52,10 @@ func analyze(tb testing.TB, config analyzer.Config, pkgs []*packages.Package) []
 	return graph.Roots
 }
 
-func results(tb testing.TB, actions []*checker.Action) (all []*analyzer.Result) {
+func results(tb testing.TB, actions []*checker.Action) (all []*analyzer.Record) {
 	tb.Helper()
 	for _, action := range actions {
-		result, ok := action.Result.(*analyzer.Result)
+		result, ok := action.Result.(*analyzer.Record)
 		if !ok {
 			tb.Fatalf("%s: %v", action.Package, action.Err)
 		}
@@ -76,4 +76,10 @@ func encodedFact(tb testing.TB, action *checker.Action) []byte {
 		}
 	}
 	return encoded.Bytes()
+}
+
+// join returns what the records of the packages show together.
+func join(tb testing.TB, config analyzer.Config, pkgs []*packages.Package) *analyzer.Program {
+	tb.Helper()
+	return analyzer.Join(results(tb, analyze(tb, config, pkgs)), config)
 }

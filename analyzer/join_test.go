@@ -59,7 +59,7 @@ func TestCyclesBetweenPackages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c.files["locks/locks.go"] = sharedLocks
-			program := analyzer.Join(results(t, analyze(t, faultsOnly, load(t, module(t, c.files), "./..."))))
+			program := join(t, faultsOnly, load(t, module(t, c.files), "./..."))
 			if got := places(program.Findings); !slices.Equal(got, c.want) {
 				t.Errorf("findings = %q, want %q", got, c.want)
 			}
@@ -71,7 +71,7 @@ func TestOutputAndFactsAreTheSameEveryTime(t *testing.T) {
 	t.Parallel()
 	pkgs := load(t, fixtures(t), "./cycle", "./blocked", "./across/app")
 	first, second := analyze(t, analyzer.Config{}, pkgs), analyze(t, analyzer.Config{}, pkgs)
-	a, b := analyzer.Join(results(t, first)), analyzer.Join(results(t, second))
+	a, b := analyzer.Join(results(t, first), analyzer.Config{}), analyzer.Join(results(t, second), analyzer.Config{})
 	if len(a.Findings) == 0 || !reflect.DeepEqual(a, b) {
 		t.Errorf("two runs differ:\n%v\n%v", places(a.Findings), places(b.Findings))
 	}
@@ -101,7 +101,7 @@ func (d *DB) Grow()  { d.meta.Lock(); d.pages.Lock(); d.pages.Unlock(); d.meta.U
 		"the same module": {map[string]string{}, 1},
 	} {
 		c.files["db/db.go"], c.files["p.go"] = db, user
-		if found := results(t, analyze(t, faultsOnly, load(t, module(t, c.files), ".")))[0].Findings; len(found) != c.want {
+		if found := join(t, faultsOnly, load(t, module(t, c.files), ".")).Findings; len(found) != c.want {
 			t.Errorf("in %s: findings = %q, want %d", name, places(found), c.want)
 		}
 	}

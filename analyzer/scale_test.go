@@ -19,7 +19,7 @@ func TestTheOneFaultOfALargePackageIsFound(t *testing.T) {
 	for _, s := range shapes {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			found := results(t, analyze(t, faultsOnly, generated(t, s, s.usual)))[0].Findings
+			found := join(t, faultsOnly, generated(t, s, s.usual)).Findings
 			if len(found) != 1 || !strings.Contains(found[0].Func+found[0].Message, "Fault") {
 				t.Errorf("findings = %v, want one that involves Fault", found)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/order"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
@@ -29,7 +30,7 @@ func (b *builder) edge(from, to int) *record.Edge {
 }
 
 func blamed(edges []*record.Edge, declared *order.Declared) (found []*record.Edge) {
-	g := order.Graph{Own: edges, Declared: declared, Written: func(ident.Class) bool { return true }}
+	g := order.Graph{Own: edges, Declared: declared, Written: func(ident.Class) (bool, assume.Set) { return true, 0 }}
 	for _, inversion := range g.Inversions() {
 		found = append(found, inversion.Edge)
 	}
@@ -59,7 +60,7 @@ func TestEveryInversionIsACycleAndNoneRemains(t *testing.T) {
 			from := random.IntN(locks)
 			edges = append(edges, b.edge(from, (from+1+random.IntN(locks-1))%locks))
 		}
-		g := order.Graph{Own: slices.Clone(edges), Declared: &order.Declared{}, Written: func(ident.Class) bool { return true }}
+		g := order.Graph{Own: slices.Clone(edges), Declared: &order.Declared{}, Written: func(ident.Class) (bool, assume.Set) { return true, 0 }}
 		for _, inversion := range g.Inversions() {
 			if acyclic(append(slices.Clone(inversion.Back), inversion.Edge)) {
 				t.Fatalf("seed %d: the evidence is no cycle", seed)
@@ -74,8 +75,8 @@ func TestEveryInversionIsACycleAndNoneRemains(t *testing.T) {
 
 func TestTheRarerOrderIsBlamed(t *testing.T) {
 	b := &builder{}
-	slip := b.edge(1, 0)
-	if got := blamed([]*record.Edge{slip, b.edge(0, 1), b.edge(0, 1)}, &order.Declared{}); !slices.Equal(got, []*record.Edge{slip}) {
+	odd := b.edge(1, 0)
+	if got := blamed([]*record.Edge{odd, b.edge(0, 1), b.edge(0, 1)}, &order.Declared{}); !slices.Equal(got, []*record.Edge{odd}) {
 		t.Errorf("blamed %v, want only the one place that takes 1 before 0", got)
 	}
 }
@@ -89,14 +90,14 @@ func TestADeclarationOutweighsAnyMajority(t *testing.T) {
 	}
 }
 
-func TestOneEarlySlipDoesNotCondemnAllThatItContradicts(t *testing.T) {
+func TestOneEarlyInversionDoesNotCondemnAllThatItContradicts(t *testing.T) {
 	b := &builder{}
-	slip := b.edge(9, 0)
-	edges := []*record.Edge{slip}
+	odd := b.edge(9, 0)
+	edges := []*record.Edge{odd}
 	for middle := 1; middle <= 3; middle++ {
 		edges = append(edges, b.edge(middle, 9), b.edge(middle, 9), b.edge(0, middle))
 	}
-	if got := blamed(edges, &order.Declared{}); !slices.Equal(got, []*record.Edge{slip}) {
-		t.Errorf("blamed %d edges, want only the slip", len(got))
+	if got := blamed(edges, &order.Declared{}); !slices.Equal(got, []*record.Edge{odd}) {
+		t.Errorf("blamed %d edges, want only the odd one", len(got))
 	}
 }

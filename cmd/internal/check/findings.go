@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/lockgraph/lockgraph/analyzer"
 	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
@@ -18,7 +16,6 @@ import (
 
 // An outcome is what one analysis found.
 type outcome struct {
-	fset     *token.FileSet
 	findings []finding // faults first; without those that the baseline accepts
 	packages int
 
@@ -29,7 +26,7 @@ type outcome struct {
 
 type finding struct {
 	report.Finding
-	edits []analysis.TextEdit // if it is Fixable
+	edits []analyzer.Edit // if it is Fixable
 }
 
 func reported(found []finding) []report.Finding {
@@ -57,10 +54,12 @@ func (o *options) analyze(ctx context.Context, env *cli.Env, patterns []string, 
 		return nil, err
 	}
 	c := newConverter(env, program)
-	joined := analyzer.Join(program.Roots())
-	found := &outcome{fset: program.Fset, packages: len(c.roots)}
+	joined := analyzer.Join(program.Roots(), o.config)
+	found := &outcome{packages: len(c.roots)}
 	for _, f := range slices.Concat(joined.Findings, joined.Unused) {
-		found.findings = append(found.findings, c.finding(f))
+		if f.Certainty == analyzer.Likely || o.config.Possible {
+			found.findings = append(found.findings, c.finding(f))
+		}
 	}
 	slices.SortStableFunc(found.findings, func(a, b finding) int {
 		return cmp.Or(cmp.Compare(rank(a.Check), rank(b.Check)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
@@ -108,14 +107,14 @@ func newConverter(env *cli.Env, program *load.Program) converter {
 
 func (c converter) finding(f analyzer.Finding) finding {
 	out := finding{Finding: report.Finding{
-		Check: f.Check, Place: c.place(f.Position), Message: f.Message, Trace: c.trace(f.Chains),
+		Check: f.Check, Place: c.place(f.Position), Message: f.Message, Trace: c.trace(f.Sides),
 		Function: f.Func, Locks: lockNames(f.Locks), Source: c.sources.Line(f.Position.Filename, f.Position.Line),
 	}}
 	if p := c.roots[filepath.Dir(f.Position.Filename)]; p != nil {
 		out.Package = cmp.Or(p.ForTest, p.PkgPath)
 		// As with go vet -fix, code that is not the user's stays as it is.
-		if len(f.Fixes) > 0 && p.Module != nil && p.Module.Main {
-			out.Fixable, out.edits = true, f.Fixes[0].TextEdits
+		if len(f.Fix) > 0 && p.Module != nil && p.Module.Main {
+			out.Fixable, out.edits = true, f.Fix
 		}
 	}
 	return out
@@ -125,10 +124,10 @@ func (c converter) place(p token.Position) report.Place {
 	return report.Place{File: c.env.Rel(p.Filename), Line: p.Line, Column: p.Column}
 }
 
-func (c converter) trace(chains []analyzer.Chain) []report.Step {
+func (c converter) trace(sides []analyzer.Side) []report.Step {
 	trace := []report.Step{}
-	for i, chain := range chains {
-		for _, step := range chain {
+	for i, side := range sides {
+		for _, step := range side.Steps {
 			trace = append(trace, report.Step{Chain: i, Place: c.place(step.Position), Function: step.Func, Message: step.Text})
 		}
 	}

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"go/token"
 	"maps"
 	"os"
 	"os/exec"
@@ -29,36 +28,38 @@ type change struct {
 // changes works out the fixed files. The edits come laid out, so nothing is
 // reformatted: the rest of a file keeps every byte.
 func (o *outcome) changes() ([]change, error) {
-	edits := make(map[*token.File][]udiff.Edit)
+	edits := make(map[string][]udiff.Edit)
+	sizes := make(map[string]int)
 	for _, f := range o.findings {
 		for _, e := range f.edits {
-			file := o.fset.File(e.Pos)
-			edit := udiff.Edit{Start: file.Offset(e.Pos), End: file.Offset(e.End), New: string(e.NewText)}
+			file := e.File
+			sizes[file] = e.Size
+			edit := udiff.Edit{Start: e.Start, End: e.End, New: e.Text}
 			if !slices.Contains(edits[file], edit) { // findings share fixes, and fixes an import
 				edits[file] = append(edits[file], edit)
 			}
 		}
 	}
 	var changes []change
-	for _, file := range slices.SortedFunc(maps.Keys(edits), func(a, b *token.File) int { return strings.Compare(a.Name(), b.Name()) }) {
-		c, err := edit(file, edits[file])
+	for _, file := range slices.Sorted(maps.Keys(edits)) {
+		c, err := edit(file, sizes[file], edits[file])
 		if err != nil {
-			return nil, fmt.Errorf("cannot fix %s, so nothing was changed: %w", file.Name(), err)
+			return nil, fmt.Errorf("cannot fix %s, so nothing was changed: %w", file, err)
 		}
 		changes = append(changes, c)
 	}
 	return changes, nil
 }
 
-func edit(file *token.File, edits []udiff.Edit) (change, error) {
-	content, err := os.ReadFile(file.Name())
+func edit(file string, size int, edits []udiff.Edit) (change, error) {
+	content, err := os.ReadFile(file)
 	if err != nil {
 		return change{}, err
 	}
-	if len(content) != file.Size() {
-		return change{}, fmt.Errorf("it had %d bytes when it was analyzed, and has %d now", file.Size(), len(content))
+	if len(content) != size {
+		return change{}, fmt.Errorf("it had %d bytes when it was analyzed, and has %d now", size, len(content))
 	}
-	c := change{path: file.Name(), old: string(content), edits: edits}
+	c := change{path: file, old: string(content), edits: edits}
 	if firstLine, _, _ := strings.Cut(c.old, "\n"); strings.HasSuffix(firstLine, "\r") {
 		for i := range edits {
 			edits[i].New = strings.ReplaceAll(edits[i].New, "\n", "\r\n")

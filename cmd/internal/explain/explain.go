@@ -89,7 +89,7 @@ func (o *options) choose(dumps []*dump.Dump) (d *dump.Dump, note string, err err
 // analyze loads the source. If the user named no packages and there are none
 // that load, that is not an error: it returns no program, and why.
 func (o *options) analyze(ctx context.Context, env *cli.Env, patterns []string) (program *load.Program, lack, err error) {
-	a := analyzer.New(analyzer.Config{Calls: true, Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}})
+	a := analyzer.New(analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}})
 	if len(patterns) > 0 {
 		program, err = o.load.Analyze(ctx, env, a, patterns)
 		return program, nil, err

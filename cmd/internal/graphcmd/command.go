@@ -82,7 +82,7 @@ func (c *command) gather(ctx context.Context, env *cli.Env, args []string) (resu
 	case len(patterns) == 0 && len(runs) > 1:
 		return result{Snapshot: joined(nil, runs)}, nil
 	}
-	program, err := c.options.Analyze(ctx, env, analyzer.New(analyzer.Config{Calls: len(runs) > 0}), patterns)
+	program, err := c.options.Analyze(ctx, env, analyzer.Analyzer, patterns)
 	if err != nil {
 		return result{}, err
 	}

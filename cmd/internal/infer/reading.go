@@ -85,7 +85,8 @@ func nestingLines(f analyzer.Finding) (lines []faultKey) {
 	if f.Check != analyzer.Cycle || len(slices.Compact(slices.Clone(f.Locks))) != 1 {
 		return nil
 	}
-	for _, chain := range f.Chains {
+	for _, side := range f.Sides {
+		chain := side.Steps
 		if len(chain) > 1 {
 			at := chain[len(chain)-2].Position
 			lines = append(lines, faultKey{at.Filename, at.Line})

@@ -35,7 +35,7 @@ type file struct {
 	calls  []analyzer.Call // by position; nil until it is needed
 }
 
-// NewSource indexes a program that was analyzed with [analyzer.Config.Calls].
+// NewSource indexes a program.
 // The paths in stacks go through display. With a nil program, only what the
 // dump shows by itself is inferred.
 func NewSource(program *load.Program, display func(path string) string) *Source {
@@ -60,7 +60,7 @@ func NewSource(program *load.Program, display func(path string) string) *Source 
 
 func (s *Source) addPackage(pkg *load.Package) {
 	s.packages[pkg.PkgPath], s.sizes = pkg.Types, pkg.TypesSizes
-	s.findings = append(s.findings, pkg.Result.Findings...)
+	s.findings = append(s.findings, analyzer.Findings(pkg.Record)...)
 	for _, syntax := range pkg.Syntax {
 		f := &file{path: s.fset.Position(syntax.Package).Filename, syntax: syntax, pkg: pkg}
 		s.byName[filepath.Base(f.path)] = append(s.byName[filepath.Base(f.path)], f)
@@ -135,7 +135,7 @@ func sharedSuffix(a, b []string) int {
 func (f *file) analyzedCalls() []analyzer.Call {
 	if f.calls == nil {
 		f.calls = []analyzer.Call{}
-		for _, c := range f.pkg.Result.Calls {
+		for _, c := range analyzer.Calls(f.pkg.Record) {
 			if c.Position.Filename == f.path {
 				f.calls = append(f.calls, c)
 			}

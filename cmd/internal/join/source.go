@@ -36,10 +36,10 @@ type file struct {
 	standard   bool
 }
 
-// NewSource indexes a program that was analyzed with [analyzer.Config.Calls].
+// NewSource indexes a program.
 func NewSource(program *load.Program) *Source {
 	s := &Source{
-		edges:  analyzer.Join(program.Roots()).Edges,
+		edges:  analyzer.Join(program.Roots(), analyzer.Config{}).Edges,
 		bySite: map[site][]int{}, takes: map[site][]analyzer.Class{}, files: map[string][]file{},
 	}
 	for i, e := range s.edges {
@@ -57,7 +57,7 @@ func (s *Source) addPackage(p *load.Package) {
 		base := filepath.Base(name)
 		s.files[base] = append(s.files[base], file{name, p.PkgPath, p.Name == "main", p.Root, p.Module == nil && !p.Root})
 	}
-	for _, call := range p.Result.Calls {
+	for _, call := range analyzer.Calls(p.Record) {
 		at := site{call.Position.Filename, call.Position.Line}
 		for _, lock := range call.Takes {
 			if lock.Class != (analyzer.Class{}) && !slices.Contains(s.takes[at], lock.Class) {

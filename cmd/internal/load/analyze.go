@@ -32,15 +32,15 @@ type Program struct {
 type Package struct {
 	*packages.Package
 	Root   bool // named by a pattern; each file is in at most one root
-	Result *analyzer.Result
+	Record *analyzer.Record
 }
 
 // Roots returns the results of the packages that the patterns named.
-func (p *Program) Roots() []*analyzer.Result {
-	var results []*analyzer.Result
+func (p *Program) Roots() []*analyzer.Record {
+	var results []*analyzer.Record
 	for _, pkg := range p.Packages {
 		if pkg.Root {
-			results = append(results, pkg.Result)
+			results = append(results, pkg.Record)
 		}
 	}
 	return results
@@ -94,7 +94,7 @@ func analyze(a *analysis.Analyzer, roots []*packages.Package, progress *progress
 		}
 		if result, _ := results.Load(action.Package.Types); action.Analyzer == &watched {
 			program.Fset = action.Package.Fset
-			program.Packages = append(program.Packages, &Package{action.Package, action.IsRoot, result.(*analyzer.Result)})
+			program.Packages = append(program.Packages, &Package{action.Package, action.IsRoot, result.(*analyzer.Record)})
 		}
 	}
 	return program, nil

@@ -34,7 +34,7 @@ places that run against it go to standard error, and the exit status is 1.`,
 			if err != nil {
 				return err
 			}
-			return write(env, analyzer.Join(program.Roots()))
+			return write(env, analyzer.Join(program.Roots(), analyzer.Config{Strict: *strict}))
 		}
 	},
 }
