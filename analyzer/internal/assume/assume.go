@@ -42,6 +42,7 @@ const (
 	FatalReturns
 	OnlyPeers
 	ManyConditions
+	RaisedPanic
 
 	// These hide findings.
 	Compared
@@ -82,6 +83,7 @@ var rules = map[Set]struct{ name, text string }{
 	LockerByName:      {"locker-by-name", "an interface's Lock and Unlock methods are those of a lock"},
 	FatalReturns:      {"fatal-returns", "a function returns although it is called Fatal, Panic or FailNow"},
 	ManyConditions:    {"many-conditions", "the many conditions along the chain can all hold at once"},
+	RaisedPanic:       {"raised-panic", "the panic under the lock can happen, and is not an assertion that the recover was never meant for"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

@@ -20,6 +20,7 @@ type balance struct {
 	retaken  []summary.Hold
 	misuses  []misuse
 	panicked []leak
+	harmless []*summary.Site // the panics that it recovers from with no lock left held
 	handOffs []pair
 }
 
@@ -131,7 +132,7 @@ func (f *Func) faults() (leaks []leak, misuses []misuse) {
 		return !slices.ContainsFunc(f.retaken, unbalanced) && !f.takenByGoroutine(m.release.Path) &&
 			!slices.ContainsFunc(f.exits, func(e exit) bool { return slices.ContainsFunc(e.held, unbalanced) })
 	})
-	return slices.Concat(leaks, f.dropped(), f.panicked), misuses
+	return slices.Concat(leaks, f.dropped(), f.panicLeaks()), misuses
 }
 
 func (f *Func) releasesForCaller(h summary.Hold) bool {

@@ -82,7 +82,7 @@ func (f *Func) lift() bool {
 			}
 		}
 	}}
-	f.panicked = nil
+	f.panicked, f.harmless = nil, nil
 	for _, site = range f.Sites {
 		site.Expand(&x, nil)
 		for _, h := range site.Holds() {
@@ -106,9 +106,6 @@ func weight(effects []summary.Effect) (n int) {
 	}
 	return n
 }
-
-// nearPanic is the longest chain to a panic that is taken for more than an assertion.
-const nearPanic = 3
 
 func (f *Func) near(e *summary.Effect) bool {
 	return !f.pkg.Program.Exceeds(bound.Calls, e.Trace.Len())
@@ -204,28 +201,4 @@ func (s *Site) unjudged(h summary.Hold, e *summary.Effect) bool {
 		return !h.Path.Settled() || !target.Settled()
 	}
 	return !h.Path.Settled() || !target.Settled() || !e.Ordered && s.Peers(h, target)
-}
-
-// liftPanic keeps with a panic the holds that no deferred call releases, and
-// reports whether it leaves the function.
-func (s *Site) liftPanic(c *Context, e *summary.Effect, own []summary.Hold) bool {
-	f := s.Func
-	held := slices.Concat(filter(own, func(h summary.Hold) bool { return f.paired[h.Trace.Site] && !h.Fresh }), e.Held)
-	held = filter(held, func(h summary.Hold) bool { return h.Mode != summary.Once && h.Mode != summary.Permit }) // Do gives them back
-	for _, site := range c.defers {
-		for _, r := range slices.Concat(site.releases(), site.handsOff) {
-			held = f.pkg.Program.Without(held, []summary.Lock{r.Lock})
-		}
-	}
-	if slices.ContainsFunc(c.defers, func(site *Site) bool { return site.recovers }) {
-		for _, h := range held {
-			f.panicked = union(f.panicked, []leak{{kind: record.Recovered, hold: h, leaves: e.Trace}}, func(a, b leak) bool {
-				return a.hold.Trace.Last == b.hold.Trace.Last
-			})
-		}
-		return false
-	}
-	e.Held, e.Released = held, nil
-	*e = f.pkg.Program.ExportEffect(*e)
-	return true
 }

@@ -17,6 +17,9 @@ type pairKey struct {
 	direct      bool
 }
 
+// plausible is the most conditional calls in a chain that is believed as it stands.
+const plausible = 4
+
 // A pairSet keeps the plainest pair of each key.
 type pairSet struct {
 	list  []pair
@@ -25,6 +28,9 @@ type pairSet struct {
 
 func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	p := pair{site: at.site, held: h, take: *e, from: l.prog.Class(h.Path), to: l.prog.Class(e.Target.Path), via: at.via}
+	if e.Trace.Conditions() > plausible {
+		p.take.Assumes |= l.prog.Assume(assume.ManyConditions)
+	}
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
 			l.relocks.add(pairKey{taken: e.Trace.Site, from: p.from, held: p.callback()}, &p)
