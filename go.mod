@@ -6,6 +6,7 @@ require (
 	github.com/aymanbagabas/go-udiff v0.2.0
 	github.com/emicklei/dot v1.11.0
 	github.com/golangci/plugin-module-register v0.1.2
+	github.com/google/pprof v0.0.0-20250403155104-27863c87afa6
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12
 	github.com/prometheus/client_golang v1.21.1
 	golang.org/x/text v0.39.0

@@ -1,14 +1,24 @@
 // Package dump reads goroutine dumps in the state in which people have them:
 // inside logs, behind prefixes, wrapped in JSON, and cut off.
 //
+// It knows no log format. A dump's own lines have a strict grammar, and that is
+// the only judge. Of
+//
+//	[pod/a] {"at":"10:00:07","msg":"main.pay(0xc000012345)"}
+//
+// the scanner keeps the call, because a quoted string or the line's end reads as
+// one, and remembers the rest as its wrapper. Other lines are dropped as they
+// stream by. The kept lines are then assembled into goroutines and dumps. Where
+// that leaves flaws, they are also tried backwards, and sorted by each word of
+// their wrappers; the reading with the fewest flaws wins. What flaws remain are
+// part of the result, so that nobody takes a damaged dump for a whole one.
+//
 // The kept parsers do not serve here. gostackparse drops the arguments, which
-// are what tells one lock from another, and both it and panicparse need every
-// line clean and in sequence. Finding the lines of a dump among others is the
-// same work as parsing them, so this package does both at once: it recognises
-// each line by how it ends and takes whatever precedes that for a prefix.
+// tell one lock from another, and both it and panicparse need clean lines.
 package dump
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,12 +30,89 @@ type Dump struct {
 	// Line is where the dump starts in the input, counted from 1.
 	Line       int
 	Goroutines []*Goroutine
-	// Asleep is set when the runtime declared that all goroutines are asleep.
-	Asleep bool
-	// Profile is set for pprof's debug=1 form, which has no ids, states or arguments.
+	// Traces are the stacks of single goroutines that the process logged before, as for a recovered panic.
+	Traces []*Goroutine
+	Cause  Cause
+	// Profile is set for pprof's grouped forms, which have no ids, states or arguments.
 	Profile bool
+	// Flaws lists what is visibly missing or damaged, with the first place of each kind.
+	Flaws []Flaw
 
-	declared int // how many goroutines a profile says it has
+	declared int  // how many goroutines a profile says it has
+	verbose  bool // its headers have the addresses that only a crash prints
+	closed   bool // the registers that end a signal's dump have come
+	damage   int  // how many flaws there are, repeats included
+	end      int  // its last line
+}
+
+// A Cause is why a dump was printed.
+type Cause int
+
+// The causes.
+const (
+	Asked    Cause = iota // by runtime.Stack or pprof, or unknown
+	Panicked              // or any other fatal error
+	Signalled
+	TimedOut // go test gave up
+	Asleep   // the runtime found all goroutines asleep
+	LeakScan // the goroutineleak profile, which lists only the leaked
+)
+
+// A Flaw is a sign that a dump is not whole.
+type Flaw struct {
+	Kind FlawKind
+	Line int
+}
+
+// A FlawKind says what is wrong with a dump.
+type FlawKind int
+
+// The kinds of flaw.
+const (
+	NoStart FlawKind = iota
+	NoEnd
+	Mangled
+	Miscounted
+	Lone
+	Shortened
+)
+
+// String gives the cause, and what to try.
+func (f Flaw) String() string {
+	return fmt.Sprintf([...]string{
+		NoStart:    "the dump's start is cut off, at line %d: get the log from further back",
+		NoEnd:      "the dump's end is cut off, at line %d: get the rest of the log, or raise its limit on size or rate",
+		Mangled:    "lines of the dump are missing, cut short or mangled, first near line %d: save it without a pager, filter or limit on width",
+		Miscounted: "the profile at line %d is cut off, as its stacks do not add up to its total: fetch it again",
+		Lone:       "the trace at line %d shows one goroutine only: set GOTRACEBACK=all, or send SIGQUIT",
+		Shortened:  "Go left frames out of the deep stack at line %d, and they may hold locks: debug=2 keeps the 50 at each end, and GODEBUG=profstackdepth=1024 deepens a profile",
+	}[f.Kind], f.Line)
+}
+
+func (d *Dump) flag(kind FlawKind, line int) {
+	d.damage++
+	if !d.Has(kind) {
+		d.Flaws = append(d.Flaws, Flaw{kind, line})
+	}
+}
+
+// Has reports whether the dump has a flaw of that kind.
+func (d *Dump) Has(kind FlawKind) bool {
+	return slices.ContainsFunc(d.Flaws, func(f Flaw) bool { return f.Kind == kind })
+}
+
+// Partial reports whether whole goroutines may be missing.
+func (d *Dump) Partial() bool {
+	return d.Cause == LeakScan || slices.ContainsFunc(d.Flaws, func(f Flaw) bool { return f.Kind != Shortened })
+}
+
+// Size returns the number of goroutines.
+func (d *Dump) Size() int {
+	n := 0
+	for _, g := range d.Goroutines {
+		n += g.Count
+	}
+	return n
 }
 
 // A Goroutine is one stack, and in a profile all the goroutines that share it.
@@ -34,17 +121,19 @@ type Goroutine struct {
 	Count  int
 	State  string        // such as "chan receive"; empty when unknown
 	Waited time.Duration // in whole minutes, at least
+	// Leaked is the collector's proof that nothing can wake it.
+	Leaked bool
 	// Stack starts at the innermost call. It is empty for a goroutine
 	// that was running on another thread.
 	Stack []Frame
 	// Creator is the go statement, and Parent the goroutine that ran it, where known.
 	Creator Frame
 	Parent  int64
-	// Headless is set when the dump starts in the middle of this goroutine.
-	Headless bool
+	// Headless is set when its first lines are missing, and Tailless when its outer frames are.
+	Headless, Tailless bool
 
-	endsInGap bool
-	line      int
+	line   int
+	locked bool // to its thread, as a call from C is, which no go statement started
 }
 
 // A Frame is one call in progress.
@@ -57,35 +146,9 @@ type Frame struct {
 	AfterGap bool
 }
 
-// Size returns the number of goroutines.
-func (d *Dump) Size() int {
-	n := 0
-	for _, g := range d.Goroutines {
-		n += g.Count
-	}
-	return n
-}
-
-// CutOff reports whether goroutines are evidently missing at the start or the end.
-func (d *Dump) CutOff() bool {
-	if d.Profile {
-		return d.Size() != d.declared
-	}
-	hasMain := false
-	for _, g := range d.Goroutines {
-		hasMain = hasMain || g.ID == 1
-	}
-	last := d.Goroutines[len(d.Goroutines)-1]
-	return !hasMain || d.Goroutines[0].Headless || last.ID != 1 && !last.reachesItsStart()
-}
-
-func (g *Goroutine) reachesItsStart() bool {
-	return g.Creator.Func != "" || len(g.Stack) > 0 && g.Stack[len(g.Stack)-1].Func == "runtime.goexit"
-}
-
-// Elided reports whether frames are missing from the middle or the outer end of the stack.
-func (g *Goroutine) Elided() bool {
-	return g.endsInGap || slices.ContainsFunc(g.Stack, func(f Frame) bool { return f.AfterGap })
+// Whole reports whether every frame of the goroutine is there.
+func (g *Goroutine) Whole() bool {
+	return len(g.Stack) > 0 && !g.Headless && !g.Tailless && !slices.ContainsFunc(g.Stack, func(f Frame) bool { return f.AfterGap })
 }
 
 // Running reports whether the goroutine is known to be running or ready to run.

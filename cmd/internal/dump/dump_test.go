@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func goroutines(d *Dump) []Goroutine {
 	var list []Goroutine
 	for _, g := range d.Goroutines {
 		list = append(list, *g)
-		list[len(list)-1].line = 0
+		list[len(list)-1].line, list[len(list)-1].locked = 0, false
 	}
 	return list
 }
@@ -69,8 +70,8 @@ func TestEveryFormReadsAlike(t *testing.T) {
 		for form, rewrite := range dumptest.Forms {
 			t.Run(name+"/"+form, func(t *testing.T) {
 				dumps := mustRead(t, rewrite(sample(t, name)))
-				if len(dumps) != 1 || dumps[0].CutOff() {
-					t.Fatalf("%d dumps, the first cut off: %v; want one whole dump", len(dumps), dumps[0].CutOff())
+				if len(dumps) != 1 || dumps[0].Partial() {
+					t.Fatalf("%d dumps, the first with flaws %v; want one whole dump", len(dumps), dumps[0].Flaws)
 				}
 				if got := goroutines(dumps[0]); !reflect.DeepEqual(got, want) {
 					t.Errorf("got  %+v\nwant %+v", got, want)
@@ -82,6 +83,9 @@ func TestEveryFormReadsAlike(t *testing.T) {
 
 // trace returns one goroutine of a dump.
 func trace(id int, state string) string {
+	if id == 1 {
+		return "goroutine 1 [" + state + "]:\nmain.main()\n\t/src/main.go:9 +0x1\n\n"
+	}
 	return fmt.Sprintf("goroutine %d [%s]:\nmain.f()\n\t/src/main.go:3 +0x1\ncreated by main.main\n\t/src/main.go:9 +0x1\n\n", id, state)
 }
 
@@ -98,6 +102,8 @@ func interleave(prefixA, a, prefixB, b string) string {
 func TestSeveralDumps(t *testing.T) {
 	first := trace(20, "running") + trace(1, "select") + trace(5, "sleep")
 	second := trace(21, "running") + trace(1, "select") + trace(6, "sleep")
+	const thread, registers = "SIGQUIT: quit\nPC=0x1 m=0 sigcode=0\n\ngoroutine 0 gp=0x1 m=0 mp=0x2 [idle]:\nruntime.futex(0x1)\n\t/go/src/runtime/sys.s:5 +0x1\n\n", "rip    0x1\n"
+	crash := thread + trace(1, "select") + trace(5, "syscall") + registers + "\n-----\n\n" + thread + trace(5, "syscall") + registers + "\n-----\n\n" + thread + registers
 	both := [][]int64{{20, 1, 5}, {21, 1, 6}}
 	for name, test := range map[string]struct {
 		text string
@@ -113,6 +119,8 @@ func TestSeveralDumps(t *testing.T) {
 		"running in the middle":  {trace(1, "select") + trace(2, "running") + trace(3, "sleep"), [][]int64{{1, 2, 3}}},
 		"a profile, then a dump": {sample(t, "profile.txt") + second, [][]int64{{0, 0}, {21, 1, 6}}},
 		"another profile after":  {first + strings.Replace(sample(t, "profile.txt"), "goroutine", "threadcreate", 1), both[:1]},
+		"GOTRACEBACK=crash":      {crash + crash, [][]int64{{1, 5}, {1, 5}}},
+		"two test packages":      {interleave("", dumptest.Forms["any JSON"](first), "", strings.ReplaceAll(dumptest.Forms["any JSON"](second), "{", `{"pkg":"b",`)), both},
 		"two pods":               {interleave("[pod/a/app] ", first, "[pod/b/app] ", second), both},
 		"two services":           {interleave("a-1  | ", first, "a-2  | ", second), both},
 		"two processes":          {interleave("Mar 4 host a[1]: ", first, "Mar 4 host a[2]: ", second), both},
@@ -132,21 +140,25 @@ func TestSeveralDumps(t *testing.T) {
 	}
 }
 
-func TestCutAnywhereInventsNoFrame(t *testing.T) {
+func TestEveryCutIsNoticedAndInventsNoFrame(t *testing.T) {
 	text := sample(t, "quit.txt")
-	text = text[strings.Index(text, "goroutine 1 gp"):strings.Index(text, "[originating")]
-	whole := map[Frame]bool{}
+	start, end := strings.Index(text, "goroutine 0"), strings.LastIndex(text, "rip")
+	whole := map[int]bool{}
 	for _, g := range samples["quit.txt"] {
 		for _, f := range g.Stack {
-			whole[Frame{File: f.File, Line: f.Line}] = true
+			whole[f.Line] = true
 		}
 	}
-	for cut := range len(text) {
-		for _, d := range slices.Concat(parse(text[:cut]), parse(text[cut:])) {
-			for _, g := range d.Goroutines {
-				for _, f := range g.Stack {
-					if !whole[Frame{File: f.File, Line: f.Line}] {
-						t.Fatalf("cut at %d: invented %+v", cut, f)
+	for cut := start + 1; cut < end; cut++ {
+		for _, part := range []string{text[:cut], text[cut:]} {
+			dumps, _ := Read(strings.NewReader(part)) // a refusal is as good
+			for _, d := range dumps {
+				if !d.Partial() {
+					t.Fatalf("taken for whole:\n%s", part)
+				}
+				for _, g := range d.Goroutines {
+					if i := slices.IndexFunc(g.Stack, func(f Frame) bool { return !whole[f.Line] }); i >= 0 && !g.Headless && !g.Tailless {
+						t.Fatalf("cut at %d: invented %+v", cut, g.Stack[i])
 					}
 				}
 			}
@@ -154,30 +166,67 @@ func TestCutAnywhereInventsNoFrame(t *testing.T) {
 	}
 }
 
-func TestCutOffIsNoticed(t *testing.T) {
+func TestFlaws(t *testing.T) {
 	quit, profile := sample(t, "quit.txt"), sample(t, "profile.txt")
-	for name, text := range map[string]string{
-		"start":            quit[strings.Index(quit, "sync.(*Mutex).Lock"):],
-		"end":              quit[:strings.Index(quit, "created by main.größe")],
-		"start of profile": profile[strings.Index(profile, "#\t0x4a3c50"):],
-		"end of profile":   profile[:strings.Index(profile, "1 @")],
+	deep := strings.Replace(profile, "1 @", "1 @"+strings.Repeat(" 0x1", 126), 1)
+	for name, test := range map[string]struct {
+		text string
+		want FlawKind
+	}{
+		"start":               {quit[strings.Index(quit, "sync.(*Mutex).Lock"):], NoStart},
+		"between goroutines":  {quit[:strings.Index(quit, "goroutine 8")], NoEnd},
+		"a lost header":       {strings.Replace(quit, "goroutine 8 [", "", 1), Mangled},
+		"a lost position":     {strings.Replace(quit, "/src/main.go:30 +0x19", "", 1), Mangled},
+		"a line cut short":    {strings.Replace(quit, "/src/main.go:30 +0x19", "/src/main.go:3", 1), Mangled},
+		"start of profile":    {profile[strings.Index(profile, "#\t0x4a3c50"):], NoStart},
+		"end of profile":      {profile[:strings.Index(profile, "1 @")], Miscounted},
+		"a profile's 128 pcs": {deep, Shortened},
+		"elided frames":       {quit, Shortened},
+		"a lone panic":        {"panic: boom\n\n" + trace(1, "running"), Lone},
 	} {
-		if dumps := mustRead(t, text); len(dumps) != 1 || !dumps[0].CutOff() {
-			t.Errorf("%s: %d dumps, cut off: %v", name, len(dumps), dumps[0].CutOff())
+		if dumps := mustRead(t, test.text); len(dumps) != 1 || !dumps[0].Has(test.want) {
+			t.Errorf("%s: %d dumps, the first with flaws %v", name, len(dumps), dumps[0].Flaws)
+		}
+	}
+	if d := mustRead(t, strings.Replace(deep, "0x4a3d10", "0x4a3c51", 1))[0]; len(d.Flaws) > 0 {
+		t.Errorf("a deep stack that ends where the others do has flaws %v", d.Flaws)
+	}
+}
+
+func TestBinaryProfile(t *testing.T) {
+	var goroutines, heap strings.Builder
+	if err := errors.Join(pprof.Lookup("goroutine").WriteTo(&goroutines, 0), pprof.Lookup("heap").WriteTo(&heap, 0)); err != nil {
+		t.Fatal(err)
+	}
+	here := func(g *Goroutine) bool {
+		return slices.ContainsFunc(g.Stack, func(f Frame) bool { return f.Name() == t.Name() && strings.HasSuffix(f.File, "dump_test.go") })
+	}
+	if d := mustRead(t, goroutines.String())[0]; !d.Profile || d.Partial() || !slices.ContainsFunc(d.Goroutines, here) {
+		t.Errorf("this test is not in its own profile: %+v", d)
+	}
+	for _, bad := range []string{heap.String(), goroutines.String()[:goroutines.Len()/2]} {
+		if _, err := Read(strings.NewReader(bad)); err == nil {
+			t.Error("a heap profile, or half a profile, was read")
 		}
 	}
 }
 
+func TestTheLogIsNotKept(t *testing.T) {
+	quit := sample(t, "quit.txt")
+	log := strings.Repeat(`{"caller":"shop/cart.go:12","msg":"called cache.Get()"}`+"\nretry.go:7\n", 1000)
+	bare, _ := scanAll(strings.NewReader(quit), maxSize)
+	if lines, err := scanAll(strings.NewReader(log+quit+log), maxSize); err != nil || len(lines) > len(bare)+maxWeakRun {
+		t.Errorf("kept %d lines for a dump of %d, with error %v", len(lines), len(bare), err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
-	for _, text := range []string{"", "ok  \tshop\t0.1s\n", "goroutine 1 [running]:\n", "\x1f\x8b\x08\x00\xff", "{}\n{\n"} {
+	for _, text := range []string{"", "ok  \tshop\t0.1s\n", "{}\n{\n"} {
 		if _, err := Read(strings.NewReader(text)); !errors.Is(err, ErrNoGoroutines) {
 			t.Errorf("Read(%q) = %v, want ErrNoGoroutines", text, err)
 		}
 	}
-	if _, err := readText(strings.NewReader("12345"), 5); err != nil {
-		t.Errorf("input at the limit: %v", err)
-	}
-	if _, err := readText(strings.NewReader("123456"), 5); !errors.Is(err, ErrTooLarge) {
+	if _, err := scanAll(strings.NewReader(sample(t, "quit.txt")), 100); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("input past the limit: %v, want ErrTooLarge", err)
 	}
 }
@@ -212,7 +261,6 @@ func FuzzRead(f *testing.F) {
 
 // checkSound checks what readers of a Dump rely on, and that no method panics.
 func checkSound(t *testing.T, d *Dump) {
-	d.CutOff()
 	seen := map[int64]bool{}
 	for _, g := range d.Goroutines {
 		if g.Count < 1 || g.ID < 0 || g.Waited < 0 || g.ID != 0 && seen[g.ID] {

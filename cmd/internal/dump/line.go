@@ -1,59 +1,108 @@
 package dump
 
 import (
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
 
-// This file recognises single lines. Each may have any prefix, so each is read from its end.
+// This file is the grammar of single lines, after traceback.go and pprof.go of
+// Go 1.21 to 1.27. Each may have any prefix, so most are read from their end.
 
-// parseHeader reads "goroutine 7 [semacquire, 68 minutes]:", which may have
-// "gp=0x… m=nil" before the bracket and labels inside it.
-func parseHeader(line string) (*Goroutine, bool) {
-	rest, ok := strings.CutSuffix(line, "]:")
-	for ok {
+// A kind is a sort of line.
+type kind uint8
+
+const (
+	noise        kind = iota
+	header            // n is the id, text the status; marked if it has gp=
+	call              // text is the function, more the arguments; marked if it has any
+	creator           // text is the function, n the parent
+	position          // text is the file, n the line, more "FP sp=SP"; marked if it has an offset
+	unavailable       // stands for the stack of a goroutine on another thread
+	elision           // stands for frames left out
+	ancestor          // heads the stack of a goroutine that is long gone
+	banner            // n is the Cause
+	killed            // go test's word that it sent the signal
+	register          // follows the goroutines of a signal's dump
+	profileTotal      // n is the total, text the profile's name
+	profileStack      // n is the count, text the outermost pc; marked if it is deep enough to be cut
+	profileFrame      // text is the function, more the file, n the line
+)
+
+// A line is one line of a dump.
+type line struct {
+	kind       kind
+	marked     bool
+	number     int // in the input
+	n          int64
+	text, more string
+	wrapper    string // what stood around it
+}
+
+// weak reports whether ordinary log lines could end the same way.
+func (l line) weak() bool {
+	return (l.kind == call || l.kind == position) && !l.marked
+}
+
+// parseLine reads a line that is no opening, and returns what precedes the dump's part of it.
+// The dump's last line had that many words before it.
+func parseLine(s string, words int) (l line, prefix string) {
+	for _, parse := range []func(string) (line, string){parseCall, parseCreator, parseProfileFrame} {
+		if l, prefix = parse(s); l.kind != noise {
+			return l, prefix
+		}
+	}
+	if l, prefix = parsePosition(s, words); l.kind != noise {
+		return l, prefix
+	}
+	return parseRemark(s)
+}
+
+// parseOpening reads the line that starts a goroutine or a profile. It is known wherever it stands.
+func parseOpening(s string) (prefix, suffix string, l line) {
+	before, after, ok := strings.Cut(s, " profile: total ")
+	at := strings.LastIndex(before, "goroutine")
+	if !ok || at < 0 {
+		return parseHeader(s)
+	}
+	suffix = strings.TrimLeft(after, "0123456789")
+	n, _ := strconv.ParseInt(after[:len(after)-len(suffix)], 10, 32) // zero if malformed, which does not add up
+	return before[:at], suffix, line{kind: profileTotal, text: before[at:], n: n}
+}
+
+// parseHeader reads "goroutine 7 [sync.Mutex.Lock, 68 minutes]:". It may have "gp=0x… m=nil"
+// before the bracket, and labels inside it (Go 1.26) or after it (Go 1.27).
+func parseHeader(s string) (prefix, suffix string, l line) {
+	for rest, ok := s, true; ; {
 		if _, rest, ok = strings.Cut(rest, "goroutine "); !ok {
-			break
+			return "", "", line{}
 		}
 		number, after, _ := strings.Cut(rest, " ")
 		id, err := strconv.ParseUint(number, 10, 63)
-		between, status, found := strings.Cut(after, "[")
-		if err == nil && found && (between == "" || strings.HasPrefix(between, "gp=")) {
-			return newGoroutine(int64(id), status), true
+		between, after, _ := strings.Cut(after, "[")
+		status, _, closed := strings.Cut(after, "]")
+		end := max(strings.LastIndex(after, "]:"), strings.LastIndex(after, "}:"))
+		if err == nil && closed && end >= 0 && (between == "" || strings.HasPrefix(between, "gp=")) {
+			status, _, _ = strings.Cut(status, " labels:")
+			return s[:len(s)-len(rest)-len("goroutine ")], after[end+2:], line{kind: header, n: int64(id), text: status, marked: between != ""}
 		}
 	}
-	return nil, false
-}
-
-func newGoroutine(id int64, status string) *Goroutine {
-	status, _, _ = strings.Cut(status, " labels:")
-	state, details, _ := strings.Cut(status, ", ")
-	for _, remark := range []string{" (durable)", " (scan)", " (leaked)"} {
-		state = strings.TrimSuffix(state, remark)
-	}
-	g := &Goroutine{ID: id, Count: 1, State: state}
-	if number, _, ok := strings.Cut(details, " minutes"); ok {
-		minutes, _ := strconv.ParseUint(number, 10, 24) // zero if malformed
-		g.Waited = time.Duration(minutes) * time.Minute
-	}
-	return g
 }
 
 // parseCall reads "main.(*T).run(0xc000010000, {0x1, 0x2?})".
-func parseCall(line string) (prefix string, f Frame, ok bool) {
-	open := strings.LastIndexByte(line, '(')
-	if open < 0 || !strings.HasSuffix(line, ")") {
-		return "", f, false
+func parseCall(s string) (line, string) {
+	if !strings.HasSuffix(s, ")") {
+		return line{}, ""
 	}
-	args := line[open+1 : len(line)-1]
-	if strings.Trim(args, "0123456789abcdefx{}?_., ") != "" {
-		return "", f, false
+	open := strings.LastIndexByte(s, '(')
+	args := s[open+1 : len(s)-1]
+	prefix, name := cutSymbol(s[:max(open, 0)])
+	if strings.Trim(args, "0123456789abcdefx{}?_., ") != "" || args != "" && !strings.ContainsAny(args, "x{._") || name != "panic" && !strings.Contains(name, ".") {
+		return line{}, ""
 	}
-	prefix, name := cutSymbol(line[:open])
-	return prefix, Frame{Func: name, Args: Args(args)}, name == "panic" || strings.Contains(name, ".")
+	return line{kind: call, text: name, more: args, marked: args != ""}, prefix
 }
 
 // cutSymbol splits s before the function name that it ends with.
@@ -76,63 +125,117 @@ func inSymbol(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("./_()*-%~+", r)
 }
 
-// parseCreator reads "created by main.start in goroutine 1".
-func parseCreator(line string) (prefix, function string, parent int64, ok bool) {
-	prefix, rest, ok := strings.Cut(line, "created by ")
+// parseCreator reads "created by main.start in goroutine 1". A timer's goroutine has no parent.
+func parseCreator(s string) (line, string) {
+	prefix, rest, ok := strings.Cut(s, "created by ")
 	function, number, _ := strings.Cut(rest, " in goroutine ")
-	parent, _ = strconv.ParseInt(number, 10, 64) // older Go does not say
-	return prefix, function, parent, ok && strings.Contains(function, ".") && !strings.Contains(function, " ")
+	if !ok || !strings.Contains(function, ".") || strings.Contains(function, " ") {
+		return line{}, ""
+	}
+	parent, _ := strconv.ParseInt(number, 10, 64) // zero if there is none
+	return line{kind: creator, text: function, n: parent}, prefix
 }
 
-// parsePosition reads "/src/main.go:12 +0x1d fp=0x… sp=0x… pc=0x…". A path may
-// contain spaces, so it starts after as many words as the call's line had for a prefix.
-func parsePosition(line, callPrefix string) (file string, number int, ok bool) {
+// parsePosition reads "/src/main.go:12 +0x1d fp=0x… sp=0x… pc=0x…". A path may contain
+// spaces, so it starts after the indentation, or else after the prefix's number of words.
+func parsePosition(s string, words int) (line, string) {
+	whole := len(s)
+	_, pointers, _ := strings.Cut(s, " fp=")
+	pointers, _, _ = strings.Cut(pointers, " pc=")
 	for _, marker := range []string{" fp=0x", " +0x"} {
-		if at := strings.LastIndex(line, marker); at >= 0 {
-			line = line[:at]
+		if at := strings.LastIndex(s, marker); at >= 0 {
+			s = s[:at]
 		}
 	}
-	line, number, ok = cutLineNumber(line)
-	if tab := strings.LastIndexByte(line, '\t'); tab >= 0 && strings.Count(line, "\t") > strings.Count(callPrefix, "\t") {
-		return line[tab+1:], number, ok
+	marked := len(s) < whole
+	s, number, ok := cutLineNumber(s)
+	if !ok {
+		return line{}, ""
 	}
-	for range strings.FieldsSeq(callPrefix) {
-		if _, rest := cutWord(line); rest != "" {
-			line = rest
-		}
+	path := strings.TrimSpace(s[max(strings.LastIndexByte(s, '\t'), strings.LastIndex(s, "  "), 0):])
+	for n := countWords(s[:len(s)-len(path)]); n < words && strings.Contains(path, " "); n++ {
+		_, path = cutWord(path)
 	}
-	// A log line that ends in a position has words before it; a path has a slash before any space.
-	first, rest := cutWord(line)
-	return strings.TrimSpace(line), number, ok && (rest == "" || strings.ContainsAny(first, `/\`))
+	for first, rest := cutWord(path); rest != "" && !strings.Contains(first, "/"); first, rest = cutWord(path) {
+		path = rest
+	}
+	return line{kind: position, text: path, more: pointers, n: number, marked: marked}, strings.TrimSuffix(s, path)
 }
 
-func cutLineNumber(s string) (file string, number int, ok bool) {
+func cutLineNumber(s string) (file string, number int64, ok bool) {
 	rest, digits := cutDigits(s)
-	file, ok = strings.CutSuffix(rest, ":")
-	number, err := strconv.Atoi(digits)
-	_, stem := cutLast(file, "./\\ \t")
+	if file, ok = strings.CutSuffix(rest, ":"); !ok {
+		return "", 0, false
+	}
+	number, err := strconv.ParseInt(digits, 10, 32)
 	// A time of day also ends in a colon and digits, but has no extension before them.
-	return file, number, ok && err == nil && (strings.HasSuffix(file, "."+stem) && startsWithLetter(stem) || stem == "<autogenerated>" || stem == "?")
-}
-
-// parseRecord reads "12 @ 0x43e1ce 0x44f4a5", which starts a stack in a profile.
-func parseRecord(line string) (count int, ok bool) {
-	before, _, ok := strings.Cut(line, " @ 0x")
-	_, digits := cutDigits(before)
-	n, err := strconv.ParseInt(digits, 10, 32)
-	return int(n), ok && err == nil && n > 0
+	at := strings.LastIndexAny(file, "./ \t") + 1
+	stem := file[at:]
+	extension := at > 0 && file[at-1] == '.' && stem != "" && unicode.IsLetter(rune(stem[0]))
+	return file, number, err == nil && (extension || stem == "<autogenerated>" || stem == "?")
 }
 
 // parseProfileFrame reads "#	0x4a3c51	main.run+0x51	/src/main.go:12".
-func parseProfileFrame(line string) (f Frame, ok bool) {
-	before, rest, found := strings.Cut(line, "+0x")
-	if !found || !strings.Contains(before, "0x") {
-		return f, false // as for nearly every line of a stack dump
+func parseProfileFrame(s string) (line, string) {
+	before, rest, found := strings.Cut(s, "+0x")
+	hash := strings.LastIndexByte(before, '#')
+	if !found || hash < 0 || !strings.Contains(before[hash:], "0x") {
+		return line{}, ""
 	}
-	before, f.Func = cutSymbol(before)
+	_, function := cutSymbol(before)
 	_, rest = cutWord(rest)
-	f.File, f.Line, ok = cutLineNumber(rest)
-	return f, ok && f.Func != "" && strings.Contains(before, "0x")
+	file, number, ok := cutLineNumber(rest)
+	if !ok || function == "" {
+		return line{}, ""
+	}
+	return line{kind: profileFrame, text: function, more: file, n: number}, s[:hash]
+}
+
+// shallowestCut is the depth at which profiles are cut before Go 1.23. It has been 128 since.
+const shallowestCut = 32
+
+// remarks are the lines that Go prints between and around stacks.
+var remarks = []struct {
+	text string
+	line line
+}{
+	{"goroutine running on other thread", line{kind: unavailable}},
+	{" frames elided...", line{kind: elision}},
+	{"[originating from goroutine ", line{kind: ancestor}},
+	{"runtime stack:", line{kind: header}},
+	{"*** Test killed", line{kind: killed}},
+	{"panic: test timed out", line{kind: banner, n: int64(TimedOut)}},
+	{"all goroutines are asleep", line{kind: banner, n: int64(Asleep)}},
+	{" sigcode=", line{kind: banner, n: int64(Signalled)}},
+	{"panic: ", line{kind: banner, n: int64(Panicked)}},
+	{"fatal error: ", line{kind: banner, n: int64(Panicked)}},
+	{"--- mutex:", line{kind: profileTotal}},
+	{"--- contention:", line{kind: profileTotal}},
+	{"threadcreate profile: ", line{kind: profileTotal}},
+	{"heap profile: ", line{kind: profileTotal}},
+}
+
+// programCounters names the register that stands for all in a dump's trailer, on each architecture.
+var programCounters = []string{"rip", "eip", "pc"}
+
+func parseRemark(s string) (line, string) {
+	for _, r := range remarks {
+		if prefix, _, ok := strings.Cut(s, r.text); ok {
+			return r.line, prefix
+		}
+	}
+	if before, pcs, ok := strings.Cut(s, " @ 0x"); ok {
+		prefix, digits := cutDigits(before)
+		if n, err := strconv.ParseInt(digits, 10, 32); err == nil && n > 0 {
+			return line{kind: profileStack, n: n, text: pcs[strings.LastIndexByte(pcs, 'x')+1:], marked: countWords(pcs) >= shallowestCut}, prefix
+		}
+	}
+	if at := strings.LastIndex(s, " 0x"); at >= 0 {
+		if prefix, name := cutSymbol(strings.TrimSpace(s[:at])); slices.Contains(programCounters, name) {
+			return line{kind: register}, prefix
+		}
+	}
+	return line{}, ""
 }
 
 // cutWord splits s after its first word, dropping the space around that.
@@ -144,10 +247,11 @@ func cutWord(s string) (word, rest string) {
 	return s, ""
 }
 
-// cutLast splits s after the last of the separators.
-func cutLast(s, separators string) (before, after string) {
-	at := strings.LastIndexAny(s, separators) + 1
-	return s[:at], s[at:]
+func countWords(s string) (n int) {
+	for range strings.FieldsSeq(s) {
+		n++
+	}
+	return n
 }
 
 func cutDigits(s string) (before, digits string) {

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/clitest"
-	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -43,7 +42,7 @@ func TestWithoutSourceWaitersAreGrouped(t *testing.T) {
 	t.Parallel()
 	for kind, lock := range map[string]string{"debug=2": "1,201 goroutines wait for mutex@0x", "debug=1": "1,200 goroutines wait for the mutex locked at cycles.go:"} {
 		got := clitest.Call{Dir: t.TempDir(), Stdin: dumpOf(t, "kilns", kind)}.Run(t, Command, "-")
-		checkStatus(t, got, 0)
+		checkStatus(t, got, 2)
 		checkContains(t, got.Stdout, lock, "and 1,199 more like it", "in main.rinse", "No source was read", "cannot tell")
 	}
 }
@@ -51,15 +50,15 @@ func TestWithoutSourceWaitersAreGrouped(t *testing.T) {
 func TestSeveralDumps(t *testing.T) {
 	t.Parallel()
 	call := clitest.Call{Dir: t.TempDir(), Stdin: dumpOf(t, "busy", "panic") + dumpOf(t, "leak", "panic")}
-	checkContains(t, call.Run(t, Command, "-").Stdout, "The input holds 2 dumps. This is the last, from line ", "signals.go")
-	checkContains(t, call.Run(t, Command, "-dump=1", "-").Stdout, "This is number 1, from line 3.", "healthy.go")
+	checkContains(t, call.Run(t, Command, "-").Stdout, "The input holds 2 dumps: cannot tell in number 1, 2. This is number 2, from line ", "signals.go")
+	checkContains(t, call.Run(t, Command, "-dump=1", "-").Stdout, "healthy.go")
 	checkContains(t, call.Run(t, Command, "-dump=3", "-").Stderr, "-dump=3: the input holds 2 dumps")
 }
 
 func TestDiagram(t *testing.T) {
 	t.Parallel()
 	got := clitest.Call{Dir: t.TempDir(), Stdin: dumpOf(t, "leak", "debug=2")}.Run(t, Command, "-format=dot", "-")
-	checkStatus(t, got, 0)
+	checkStatus(t, got, 2)
 	checkContains(t, got.Stdout, "digraph", "signals.go")
 }
 
@@ -93,7 +92,7 @@ func TestRefusals(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := os.Truncate(filepath.Join(dir, "huge.txt"), dump.MaxSize+1); err != nil {
+	if err := os.Truncate(filepath.Join(dir, "huge.txt"), 1<<30); err != nil {
 		t.Fatal(err)
 	}
 	for args, want := range map[string]string{
@@ -101,7 +100,7 @@ func TestRefusals(t *testing.T) {
 		"-":              "standard input: no goroutines in it",
 		"empty.txt":      "empty.txt: no goroutines in it",
 		"log.txt":        "log.txt: no goroutines in it",
-		"huge.txt":       "huge.txt: larger than the limit of 512 MiB",
+		"huge.txt":       "huge.txt: past the limit",
 		"missing.txt":    "missing.txt",
 		"dump.txt ./...": "module",
 	} {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
-	"github.com/lockgraph/lockgraph/cmd/internal/hang"
 	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/render"
@@ -36,8 +35,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// hangs builds the fixture program, once.
-var hangs = sync.OnceValues(func() (string, error) {
+// binary builds the fixture program, once.
+var binary = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(scratch, "hangs.exe")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary)
 	build.Dir = fixture
@@ -59,14 +58,14 @@ var hangsSource = sync.OnceValues(func() (*infer.Source, error) {
 })
 
 // dumpOf runs a scene of the fixture program, and returns the dump that it prints.
-func dumpOf(t testing.TB, scene, form string) string {
+func dumpOf(t testing.TB, scene, form string, env ...string) string {
 	t.Helper()
-	binary, err := hangs()
+	program, err := binary()
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(t.Context(), binary, scene, form)
-	cmd.Env = append(os.Environ(), "GOTRACEBACK=all")
+	cmd := exec.CommandContext(t.Context(), program, scene, form)
+	cmd.Env = slices.Concat(os.Environ(), []string{"GOTRACEBACK=all"}, env)
 	if form == "signal" {
 		return quit(t, cmd)
 	}
@@ -101,14 +100,14 @@ func quit(t testing.TB, cmd *exec.Cmd) string {
 	return stderr.String()
 }
 
-// An answer is an explanation with its text.
-type answer struct {
-	hang.Explanation
+// A printed is an answer with its text.
+type printed struct {
+	answer
 	text string
 }
 
-// answerTo explains the last dump in input against the fixture's source.
-func answerTo(t testing.TB, input string) answer {
+// answerTo explains the input against the fixture's source.
+func answerTo(t testing.TB, input string) printed {
 	t.Helper()
 	source, err := hangsSource()
 	if err != nil {
@@ -118,16 +117,16 @@ func answerTo(t testing.TB, input string) answer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := explain(dumps[len(dumps)-1], source, "", nil)
+	e := judgeAll(dumps, source, nil)
 	var text strings.Builder
-	if err := render.Write(t.Context(), &text, render.Text, e.Snapshot); err != nil {
+	if err := render.Write(t.Context(), &text, render.Text, e.snapshot); err != nil {
 		t.Fatal(err)
 	}
-	return answer{e, text.String()}
+	return printed{e, text.String()}
 }
 
 // reports returns the text without the closing notes.
-func (a answer) reports() string {
+func (a printed) reports() string {
 	return a.text[:max(strings.LastIndex(a.text, "\n\n"), 0)]
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/dump/dumptest"
-	"github.com/lockgraph/lockgraph/cmd/internal/hang"
 )
 
 func fixtureDir(t testing.TB) string {
@@ -41,21 +40,23 @@ func TestEveryFormGivesTheCleanAnswer(t *testing.T) {
 func TestChangesThatLeaveTheReportAlone(t *testing.T) {
 	clean, dir := dumpOf(t, "packages", "debug=2"), fixtureDir(t)
 	moved := func(to string) string { return strings.ReplaceAll(clean, dir, to) }
-	const cutOff = "The dump is cut off"
+	const cutOff = "is cut off"
 	for name, test := range map[string]struct{ input, note string }{
-		"another machine":    {input: moved("/home/runner/work/hangs/hangs")},
-		"a container":        {input: moved("/app")},
-		"Windows":            {input: moved("C:/Users/Ann Lee/hangs")},
-		"-trimpath":          {input: moved("example.com/hangs")},
-		"the module cache":   {input: moved("/root/go/pkg/mod/example.com/hangs@v1.4.0")},
-		"cut at the start":   {clean[strings.Index(clean, "main.main")+3:], cutOff},
-		"cut at the end":     {clean[:strings.LastIndex(clean, "created by")+5], cutOff},
-		"after another dump": {input: dumpOf(t, "busy", "debug=2") + clean},
-		"after a profile":    {input: dumpOf(t, "busy", "debug=1") + clean},
+		"another machine":      {input: moved("/home/runner/work/hangs/hangs")},
+		"a container":          {input: moved("/app")},
+		"Windows":              {input: moved("C:/Users/Ann Lee/hangs")},
+		"-trimpath":            {input: moved("example.com/hangs")},
+		"the module cache":     {input: moved("/root/go/pkg/mod/example.com/hangs@v1.4.0")},
+		"cut at the start":     {clean[strings.Index(clean, "main.main")+3:], cutOff},
+		"cut at the end":       {clean[:strings.LastIndex(clean, "created by")+5], cutOff},
+		"after another dump":   {input: dumpOf(t, "busy", "debug=2") + clean},
+		"before a healthy one": {clean + dumpOf(t, "busy", "debug=2"), "it hangs in number 1; no hang found in number 2"},
+		"pprof labels":         {input: strings.ReplaceAll(clean, "]:", `] {handler: pay, route: "/a[0]"}:`)},
+		"after a profile":      {input: dumpOf(t, "busy", "debug=1") + clean},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, want := answerTo(t, test.input), answerTo(t, clean)
-			if got.reports() != want.reports() || got.Verdict != hang.Hangs {
+			if got.reports() != want.reports() || got.verdict != hangs {
 				t.Errorf("got:\n%s\nwant:\n%s", got.text, want.text)
 			}
 			checkContains(t, got.text, test.note)
@@ -63,35 +64,21 @@ func TestChangesThatLeaveTheReportAlone(t *testing.T) {
 	}
 }
 
-// asOlderGo rewrites a dump to look as Go 1.19 printed it.
-func asOlderGo(clean string) string {
-	old := regexp.MustCompile(`\[sync\.\w+\.R?Lock\]`).ReplaceAllString(clean, "[semacquire, 68 minutes]")
-	old = regexp.MustCompile(`internal/sync\.\(\*Mutex\)\.Lock\(.*\n.*\n| in goroutine \d+`).ReplaceAllString(old, "")
-	old = regexp.MustCompile(`runtime_SemacquireRWMutexR?`).ReplaceAllString(old, "runtime_SemacquireMutex")
-	return strings.ReplaceAll(old, "internal/sync", "sync")
-}
-
-func TestOlderGo(t *testing.T) {
-	for _, scene := range []string{"packages", "reread", "accounts"} {
-		clean := dumpOf(t, scene, "debug=2")
-		got := answerTo(t, asOlderGo(clean)).text
-		checkContains(t, got, "has waited 1h8m0s")
-		if want := answerTo(t, clean).text; strings.ReplaceAll(got, "has waited 1h8m0s", "waits") != want {
-			t.Errorf("got:\n%s\nwant, but for the length of the waits:\n%s", got, want)
-		}
-	}
+// afterAnHour rewrites a dump so that its waits for locks are old.
+func afterAnHour(clean string) string {
+	return regexp.MustCompile(`(\[sync\.\w+\.R?Lock)\]`).ReplaceAllString(clean, "$1, 68 minutes]")
 }
 
 func TestLongWaitIsNotBehindARunningStranger(t *testing.T) {
 	noArguments := regexp.MustCompile(`main\.Transfer\(.*`).ReplaceAllString(dumpOf(t, "neighbour", "debug=2"), "main.Transfer(...)")
-	if a := answerTo(t, noArguments); a.Verdict != hang.NoHang {
+	if a := answerTo(t, noArguments); a.verdict != noHang {
 		t.Errorf("the working goroutine could hold either lock, but got:\n%s", a.text)
 	}
-	checkContains(t, answerTo(t, asOlderGo(noArguments)).text, "lockgraph: deadlock: 2 goroutines", "(likely, not certain)")
+	checkContains(t, answerTo(t, afterAnHour(noArguments)).text, "lockgraph: deadlock: 2 goroutines", "(likely, not certain)")
 }
 
 func TestElidedFramesAreSaid(t *testing.T) {
-	checkContains(t, answerTo(t, dumpOf(t, "deep", "debug=2")).text, "lockgraph: deadlock:", "Frames are elided in 1 goroutine")
+	checkContains(t, answerTo(t, dumpOf(t, "deep", "debug=2")).text, "lockgraph: deadlock:", "Go left frames out")
 }
 
 func TestChangedSourceIsNotGuessedAt(t *testing.T) {
@@ -106,7 +93,7 @@ func TestChangedSourceIsNotGuessedAt(t *testing.T) {
 			return fmt.Sprint("cycles.go:", line+shift)
 		}))
 		checkContains(t, a.text, "The source does not match the dump: cycles.go", "1,201 goroutines wait for mutex@0x")
-		if a.Verdict != hang.Undecided || strings.Contains(a.text, "holds") {
+		if a.verdict != cannotTell || strings.Contains(a.text, "holds") {
 			t.Errorf("lines moved by %d: want no holder and no verdict, got:\n%s", shift, a.text)
 		}
 	}
@@ -116,7 +103,7 @@ func TestForeignDumpIsNotMatched(t *testing.T) {
 	foreign := strings.NewReplacer("example.com/hangs/ledger", "example.org/shop/books", "/ledger/", "/books/")
 	a := answerTo(t, foreign.Replace(dumpOf(t, "packages", "debug=2")))
 	checkContains(t, a.text, "example.org/shop/books")
-	if len(a.Snapshot.Deadlocks()) > 0 {
+	if len(a.snapshot.Deadlocks()) > 0 {
 		t.Errorf("a deadlock was guessed:\n%s", a.text)
 	}
 }

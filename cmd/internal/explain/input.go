@@ -39,10 +39,6 @@ func open(ctx context.Context, env *cli.Env, name string) (input io.ReadCloser, 
 	if err != nil {
 		return nil, "", err
 	}
-	if info, err := f.Stat(); err == nil && info.Size() > dump.MaxSize {
-		f.Close()
-		return nil, "", fmt.Errorf("%s: %w", name, dump.ErrTooLarge)
-	}
 	return f, name, nil
 }
 

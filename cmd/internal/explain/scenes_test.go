@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/hang"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -42,10 +41,10 @@ func TestDeadlocks(t *testing.T) {
 			}
 			t.Run(test.scene+"/"+kind, func(t *testing.T) {
 				a := answerTo(t, dumpOf(t, test.scene, kind))
-				if a.Verdict != hang.Hangs || strings.Count(a.text, "lockgraph: deadlock:") != 1 {
+				if a.verdict != hangs || strings.Count(a.text, "lockgraph: deadlock:") != 1 {
 					t.Fatalf("want one deadlock, got:\n%s", a.text)
 				}
-				r := a.Snapshot.Reports[0]
+				r := a.snapshot.Reports[0]
 				checkContains(t, r.String(), marked(t, test.scene)...)
 				// Which addresses a dump shows is up to the compiler, so a likely ring may turn out certain.
 				if len(r.Waiters) != test.ring || r.Likely && !test.likely && kind != "debug=1" {
@@ -61,10 +60,10 @@ func TestHealthyProgramsNameTheHolder(t *testing.T) {
 		for _, kind := range dumpKinds {
 			t.Run(scene+"/"+kind, func(t *testing.T) {
 				a := answerTo(t, dumpOf(t, scene, kind))
-				if a.Verdict != hang.NoHang || len(a.Snapshot.Deadlocks()) > 0 || strings.Contains(a.text, "holder is unknown") {
+				if a.verdict != noHang || len(a.snapshot.Deadlocks()) > 0 || strings.Contains(a.text, "holder is unknown") {
 					t.Fatalf("want no deadlock, and a holder for every lock, got:\n%s", a.text)
 				}
-				checkContains(t, a.text, "held by", "no deadlock found")
+				checkContains(t, a.text, "held by", "no hang found")
 				checkContains(t, a.text, marked(t, scene)...)
 			})
 		}
@@ -101,7 +100,7 @@ func TestLeakedLock(t *testing.T) {
 	for _, kind := range dumpKinds {
 		a := answerTo(t, dumpOf(t, "leak", kind))
 		checkContains(t, a.text, "2 goroutines wait for", "no goroutine in the dump holds it", "this could explain it: leak at signals.go:")
-		if a.Verdict != hang.Hangs || a.Snapshot.Reports[0].Kind != graph.Stall {
+		if a.verdict != hangs || a.snapshot.Reports[0].Kind != graph.Stall {
 			t.Errorf("%s: want a stall that counts as a hang, got:\n%s", kind, a.text)
 		}
 	}
@@ -109,11 +108,11 @@ func TestLeakedLock(t *testing.T) {
 
 func TestAllAsleep(t *testing.T) {
 	a := answerTo(t, dumpOf(t, "channel", "asleep"))
-	checkContains(t, a.Snapshot.Reports[0].String(), marked(t, "channel")...)
+	checkContains(t, a.snapshot.Reports[0].String(), marked(t, "channel")...)
 
 	a = answerTo(t, dumpOf(t, "idle", "asleep"))
 	checkContains(t, a.text, "lockgraph: deadlock: all goroutines are asleep", "[chan receive]", "main.gate.pass")
-	if a.Verdict != hang.Hangs {
-		t.Errorf("verdict = %v, want Hangs", a.Verdict)
+	if a.verdict != hangs {
+		t.Errorf("verdict = %v, want Hangs", a.verdict)
 	}
 }

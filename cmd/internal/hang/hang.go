@@ -8,7 +8,9 @@ package hang
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
@@ -18,27 +20,16 @@ type Explanation struct {
 	// Snapshot is the wait-for graph. Its reports are the deadlocks, then who
 	// holds each other lock that is waited for.
 	Snapshot graph.Snapshot
-	Verdict  Verdict
+	// Hangs says that there is a deadlock, or a wait for a lock that nobody holds and that the source can leak.
+	Hangs bool
+	// Unheld counts the goroutines that wait for a lock whose holder is unknown.
+	Unheld int
 }
-
-// A Verdict says whether the program hangs.
-type Verdict int
-
-// The verdicts.
-const (
-	// NoHang means that every wait can end, as far as locks go.
-	NoHang Verdict = iota
-	// Hangs means a deadlock, or waits for a lock that nobody holds and that the source can leak.
-	Hangs
-	// Undecided means that no hang was found, but that goroutines wait for
-	// locks and the source that would tell who holds them does not match.
-	Undecided
-)
 
 // Explain matches the waiters of a dump with the holders.
 func Explain(r *infer.Reading) Explanation {
 	s := identify(r.Goroutines)
-	s.incomplete = r.Dump.CutOff() || slices.ContainsFunc(s.actors, func(a *actor) bool { return a.Blind })
+	s.incomplete = r.Dump.Partial() || slices.ContainsFunc(s.actors, func(a *actor) bool { return a.Blind })
 	m := matcher{scene: s, doubtful: s.incomplete || r.Dump.Profile, leaks: r.Leaks}
 	m.match()
 
@@ -46,15 +37,15 @@ func Explain(r *infer.Reading) Explanation {
 	b.addSignals()
 	deadlocks := b.deadlocks()
 	stalls, leaked := b.stalls()
-	if r.Dump.Asleep && len(deadlocks) == 0 {
+	if r.Dump.Cause == dump.Asleep && len(deadlocks) == 0 {
 		deadlocks = append(deadlocks, b.asleep())
 	}
-	e := Explanation{Snapshot: b.snapshot}
-	switch {
-	case len(deadlocks) > 0 || leaked:
-		e.Verdict = Hangs
-	case len(stalls) > 0 && slices.ContainsFunc(r.Mismatches, func(m infer.Mismatch) bool { return !m.Standard }):
-		e.Verdict = Undecided
+	e := Explanation{Snapshot: b.snapshot, Hangs: len(deadlocks) > 0 || leaked}
+	for _, a := range s.actors {
+		// A damaged stack may show the wait in its state alone.
+		if a.wait != nil && a.wait.of.open() || a.wait == nil && strings.Contains(a.State, "Mutex.") {
+			e.Unheld += a.count
+		}
 	}
 	e.Snapshot.Reports = slices.Concat(e.limit(deadlocks, "deadlocks"), e.limit(stalls, "locks are waited for"))
 	return e

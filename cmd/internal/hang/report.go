@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
@@ -31,7 +32,7 @@ func (b *builder) guesses(waiters []graph.Goroutine) []string {
 		in, l := b.locks[g.Wait.Lock-1], b.snapshot.Locks[g.Wait.Lock-1]
 		var note string
 		switch {
-		case l.Kind == graph.Signal && !b.reading.Dump.Asleep:
+		case l.Kind == graph.Signal && b.reading.Dump.Cause != dump.Asleep:
 			note = fmt.Sprintf("no other goroutine in the dump is on its way to signal %s", l)
 		case slices.ContainsFunc(in.holds, func(h *claim) bool { return h.unproven }):
 			note = fmt.Sprintf("the hold of %s is inferred: the source does not show it on every path to that line", l)

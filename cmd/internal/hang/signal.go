@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
@@ -110,7 +111,7 @@ func (b *builder) addWaits(waits []signalWait) {
 		}
 		for _, s := range w.signallers {
 			g := b.entry(s.actor)
-			g.Holds = append(g.Holds, graph.Hold{Lock: id, Stack: s.at, Likely: !b.reading.Dump.Asleep})
+			g.Holds = append(g.Holds, graph.Hold{Lock: id, Stack: s.at, Likely: b.reading.Dump.Cause != dump.Asleep})
 		}
 	}
 }

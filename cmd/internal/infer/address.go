@@ -3,7 +3,6 @@ package infer
 import (
 	"go/types"
 	"slices"
-	"strings"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 )
@@ -57,8 +56,6 @@ func (as addresses) readArguments(a *activation, text dump.Args) {
 		return // the compiler leaves out one argument, taking it for the type dictionary
 	}
 	params := a.fn.params()
-	// Before Go 1.17, arguments were printed as bare words of memory, with small ones packed.
-	bareWords := !strings.ContainsAny(string(text), "{?")
 	for i, arg := range text.List() {
 		if i >= len(a.params) {
 			return
@@ -68,26 +65,8 @@ func (as addresses) readArguments(a *activation, text dump.Args) {
 		case a.generic && i == 0 && a.fn.sig.Recv() != nil: // the dictionary is printed in the receiver's place
 		case pointer && !arg.Aggregate:
 			as.learn(a.params[i], arg.Words[0])
-		case bareWords:
-			return
 		case types.IsInterface(params[i].Type()) && len(arg.Words) == 2 && !sizeVaries(params[i].Type()):
 			as.learn(a.params[i], arg.Words[1])
 		}
 	}
-}
-
-// argumentsLie reports whether a dump is from Go 1.17, which passed arguments
-// in registers, and printed braces, but did not yet mark stale values with "?".
-func argumentsLie(d *dump.Dump) bool {
-	braces, old := false, false
-	for _, g := range d.Goroutines {
-		old = old || g.State == "semacquire"
-		for _, f := range g.Stack {
-			if strings.Contains(string(f.Args), "?") {
-				return false
-			}
-			braces = braces || strings.Contains(string(f.Args), "{")
-		}
-	}
-	return braces && old
 }

@@ -23,7 +23,7 @@ type symbol struct {
 
 var (
 	closureName   = regexp.MustCompile(`^(func)?\d+$`)
-	syntheticName = regexp.MustCompile(`(\.(gowrap|deferwrap)\d+|·dwrap·\d+|-fm)$|^init(\.\d+)?$|^_C|^_cgo`)
+	syntheticName = regexp.MustCompile(`(\.(gowrap|deferwrap)\d+|-fm)$|^init(\.\d+)?$|^_C|^_cgo`)
 	rangeSuffix   = regexp.MustCompile(`(-range\d+)+$`)
 	decoration    = strings.NewReplacer("[...]", "", "(*", "", ")", "")
 )

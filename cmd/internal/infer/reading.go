@@ -53,9 +53,8 @@ func (s *Source) Read(d *dump.Dump) *Reading {
 	for i, g := range examples {
 		shapes[i] = r.newShape(g)
 	}
-	trusted := !argumentsLie(d)
 	for i, g := range d.Goroutines {
-		r.Goroutines = append(r.Goroutines, shapes[shapeOf[i]].instantiate(g, trusted))
+		r.Goroutines = append(r.Goroutines, shapes[shapeOf[i]].instantiate(g))
 	}
 	return r
 }
@@ -100,7 +99,7 @@ func groupByShape(goroutines []*dump.Goroutine) (shapeOf []int, examples []*dump
 	index := map[string]int{}
 	var key []byte
 	for _, g := range goroutines {
-		key = strconv.AppendBool(append(key[:0], byte(channelOp(g.State))), g.Headless || g.Elided())
+		key = strconv.AppendBool(append(key[:0], byte(channelOp(g.State))), g.Whole())
 		for _, f := range g.Stack {
 			key = strconv.AppendBool(append(append(key, f.Func...), f.File...), f.AfterGap)
 			key = append(strconv.AppendInt(key, int64(f.Line), 10), 0)
@@ -170,15 +169,13 @@ func isWrapper(f dump.Frame) bool {
 }
 
 // instantiate gives the shape's locks the addresses that one goroutine's arguments show.
-func (s *Shape) instantiate(g *dump.Goroutine, trusted bool) *Goroutine {
+func (s *Shape) instantiate(g *dump.Goroutine) *Goroutine {
 	out := &Goroutine{Goroutine: g, Shape: s}
 	if len(s.holds) == 0 && s.target == nil {
 		return out
 	}
-	as, direct := addresses{}, uint64(0)
-	if trusted {
-		direct = s.readAddresses(g, as)
-	}
+	as := addresses{}
+	direct := s.readAddresses(g, as)
 	for _, h := range s.holds {
 		out.Holds = append(out.Holds, as.resolve(h))
 	}

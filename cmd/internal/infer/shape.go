@@ -26,7 +26,7 @@ type shaper struct {
 
 func (r *Reading) newShape(g *dump.Goroutine) *Shape {
 	s := &shaper{Reading: r, Shape: new(Shape), block: readBlock(g), stack: g.Stack}
-	s.Blind = g.Headless || len(g.Stack) == 0 || g.Elided()
+	s.Blind = !g.Whole()
 	s.frames = make([]*activation, len(g.Stack))
 	s.bindFrames(g)
 	for i := range slices.Backward(s.frames) {

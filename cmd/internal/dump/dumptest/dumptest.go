@@ -2,6 +2,7 @@
 package dumptest
 
 import (
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -40,6 +41,20 @@ var Forms = map[string]func(dump string) string{
 	"go test -json":     testEvents,
 	"Docker JSON":       inJSON("log", "\n"),
 	"journald JSON":     inJSON("MESSAGE", ""),
+	"fluentd":           inJSON("log", ""),
+	"any JSON":          inJSON("msg", ""),
+	"a JSON array":      jsonArray,
+	"grep -n": eachLine(func(number int, line string) string {
+		return fmt.Sprintf("shop.log%c%d%[1]c%[3]s", "--:"[number%3], number+1, line)
+	}),
+	"a suffix": eachLine(func(number int, line string) string {
+		return fmt.Sprintf("%s seq=%d\n", strings.TrimSuffix(line, "\n"), number)
+	}),
+	"escaped Markdown":  strings.NewReplacer("[", `\[`, "]", `\]`, "*", `\*`, "_", `\_`).Replace,
+	"rendered Markdown": strings.NewReplacer("*", "", "\n\t", "\n").Replace,
+	"newest first":      chain(stamp("Mar  4 10:%02d:07 web-1 shop[812]: "), reverse),
+	"gzip":              compress,
+	"JSON within JSON":  chain(func(s string) string { return jsonLine(map[string]string{"stack": s}) }, inJSON("log", "\n")),
 	"one JSON field":    func(s string) string { return jsonLine(map[string]string{"message": "hang", "stacks": s}) },
 	"one logfmt field":  func(s string) string { return "level=error stacks=" + strconv.Quote(s) + " pid=812\n" },
 }
@@ -84,14 +99,37 @@ var amongLogLines = eachLine(func(number int, line string) string {
 	return line + noise[number%len(noise)] + "\n"
 })
 
-// testEvents splits each line over two events, as go test does with long ones.
+// testEvents makes each line long, and splits it over two events as go test does.
 var testEvents = eachLine(func(_ int, line string) string {
 	event := func(pkg, output string) string {
 		return jsonLine(map[string]string{"Action": "output", "Package": pkg, "Output": output})
 	}
 	half := strings.IndexByte(line, '.') + 1
-	return event("shop", line[:half]) + event("other", "=== RUN   TestOther\n") + event("shop", line[half:])
+	other := event("other", "=== RUN   TestOther\n")
+	return other + event("shop", strings.Repeat(" ", 1024-half)+line[:half]) + other + event("shop", line[half:])
 })
+
+func jsonArray(s string) string {
+	entries := eachLine(func(_ int, line string) string {
+		return fmt.Sprintf("  {\n    \"textPayload\": %q,\n    \"timestamp\": \"2026-03-04T10:00:07Z\"\n  },\n", strings.TrimSuffix(line, "\n"))
+	})
+	return "[\n" + strings.TrimSuffix(entries(s), ",\n") + "\n]\n"
+}
+
+func reverse(s string) string {
+	lines := slices.Collect(strings.Lines(s))
+	slices.Reverse(lines)
+	return strings.Join(lines, "")
+}
+
+func compress(s string) string {
+	var b strings.Builder
+	w := gzip.NewWriter(&b)
+	if _, err := w.Write([]byte(s)); err != nil || w.Close() != nil {
+		panic("cannot compress in memory")
+	}
+	return b.String()
+}
 
 func inJSON(field, end string) func(string) string {
 	return eachLine(func(_ int, line string) string {
