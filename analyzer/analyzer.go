@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
+	"github.com/lockgraph/lockgraph/analyzer/baseline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/check"
 	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 )
@@ -54,6 +55,9 @@ type Config struct {
 
 	// Possible makes the analyzer report possible findings, not only likely ones.
 	Possible bool
+
+	// Baseline holds findings that the analyzer does not report.
+	Baseline baseline.Baseline
 
 	// Verbose makes the analyzer print each [Gap] to standard error.
 	Verbose bool

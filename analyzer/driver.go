@@ -4,6 +4,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/build"
 	"github.com/lockgraph/lockgraph/analyzer/internal/check"
+	"github.com/lockgraph/lockgraph/analyzer/internal/lines"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
@@ -41,6 +42,8 @@ type (
 	Order = check.Order
 	// A Gap is a function that was not fully followed.
 	Gap = check.Gap
+	// Lines reads the lines of source that findings point at.
+	Lines = lines.Reader
 )
 
 // The certainties. A possible finding rests on a guess, or on a condition that

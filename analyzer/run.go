@@ -41,8 +41,10 @@ func report(pass *analysis.Pass, r *Record, config Config) {
 	for _, f := range pass.Files {
 		files[pass.Fset.File(f.Package).Name()] = pass.Fset.File(f.Package)
 	}
-	for _, f := range check.Package(r, config.checks()) {
-		if f.Certainty == Likely || config.Possible {
+	findings := check.Package(r, config.checks())
+	accepted, _ := config.Baseline.Match(findings)
+	for i, f := range findings {
+		if !accepted[i] && (f.Certainty == Likely || config.Possible) {
 			pass.Report(diagnostic(&f, files))
 		}
 	}
@@ -56,6 +58,9 @@ func report(pass *analysis.Pass, r *Record, config Config) {
 func diagnostic(f *Finding, files map[string]*token.File) analysis.Diagnostic {
 	file, offset := f.Place()
 	d := analysis.Diagnostic{Pos: files[file].Pos(offset), Category: string(f.Check), Message: string(f.Check) + ": " + f.Message}
+	if f.Certainty == Possible {
+		d.Message += " (possible" + guesses(f) + ")"
+	}
 	if len(f.Fix) > 0 {
 		fix := analysis.SuggestedFix{Message: f.FixMessage()}
 		for _, e := range f.Fix {
@@ -64,6 +69,17 @@ func diagnostic(f *Finding, files map[string]*token.File) analysis.Diagnostic {
 		d.SuggestedFixes = []analysis.SuggestedFix{fix}
 	}
 	return d
+}
+
+// guesses names the assumptions that keep a finding from being likely.
+func guesses(f *Finding) (text string) {
+	joint := ", assuming that "
+	for _, a := range f.Assumes {
+		if !a.Trusted {
+			text, joint = text+joint+a.Text, ", and that "
+		}
+	}
+	return text
 }
 
 // standard reports whether the package lies in the source tree of Go itself.

@@ -16,17 +16,14 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/tools/go/analysis/unitchecker"
-
-	"github.com/lockgraph/lockgraph/analyzer"
 	"github.com/lockgraph/lockgraph/cmd/internal/checkdoc"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 )
 
 func main() {
 	if calledByVet(os.Args[1:]) {
-		exitIf(reportOnImports(os.Args[1:]))
-		unitchecker.Main(analyzer.Analyzer) // exits
+		exitIf(vet(os.Args[1:]))
+		return
 	}
 	env, err := cli.ProcessEnv()
 	exitIf(err)

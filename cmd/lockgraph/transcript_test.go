@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/clitest"
 )
 
 const (
@@ -84,7 +86,7 @@ func newSession(t *testing.T, archive *txtar.Archive) *session {
 }
 
 func sessionIn(t *testing.T, dir string) *session {
-	return &session{t: t, dir: dir, env: []string{asCommand + "=1", "GOPROXY=off", "GOFLAGS=", "GOWORK="}}
+	return &session{t: t, dir: dir, env: []string{asCommand + "=1", "GOPROXY=off", "GOFLAGS=", "GOWORK=", clitest.Cache()}}
 }
 
 func (s *session) step(step string, later []string) error {

@@ -1,16 +1,24 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"go/parser"
 	"go/token"
 	"go/version"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/lockgraph/lockgraph/analyzer"
+	"github.com/lockgraph/lockgraph/analyzer/baseline"
+	"github.com/lockgraph/lockgraph/cmd/internal/cache"
 )
 
 // calledByVet reports whether args are go vet's: one of its two questions
@@ -24,6 +32,40 @@ func calledByVet(args []string) bool {
 		return true
 	}
 	return strings.HasSuffix(last, ".cfg") && (len(args) == 1 || strings.HasPrefix(first, "-"))
+}
+
+// baselineVariable names the baseline under go vet. A flag could not: go vet
+// keys its cache on the flags and on the answer to -V=full, which it asks
+// without them, and so would not notice a change to the file.
+const baselineVariable = "LOCKGRAPH_BASELINE"
+
+// vet answers go vet.
+func vet(args []string) (err error) {
+	var config analyzer.Config
+	if path := os.Getenv(baselineVariable); path != "" {
+		config.Baseline, err = baseline.Find(path)
+	}
+	switch {
+	case args[0] == "-V=full" && err == nil:
+		return printVersion(config.Baseline)
+	case strings.HasSuffix(args[len(args)-1], ".cfg") && errors.Is(err, fs.ErrNotExist):
+		// A package outside the directory of the baseline has no entry in it.
+	case err != nil:
+		return err
+	}
+	if err := reportOnImports(args); err != nil {
+		return err
+	}
+	unitchecker.Main(analyzer.New(config)) // exits
+	return nil
+}
+
+func printVersion(b baseline.Baseline) error {
+	tool, err := cache.Executable()
+	if err == nil {
+		_, err = fmt.Printf("lockgraph version devel buildID=%x\n", sha256.Sum256(append(b.Encode(), tool[:]...)))
+	}
+	return err
 }
 
 // reportOnImports makes a run of go vet under Go 1.26 report on a package of

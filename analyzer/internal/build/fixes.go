@@ -96,7 +96,7 @@ func (b *builder) recorded(suggested analysis.SuggestedFix) *record.Fix {
 	out := &record.Fix{Message: suggested.Message}
 	for _, e := range suggested.TextEdits {
 		file := b.Fset.File(e.Pos)
-		out.Edits = append(out.Edits, record.Edit{File: file.Name(), Size: file.Size(), Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), Text: string(e.NewText)})
+		out.Edits = append(out.Edits, record.Edit{File: file.Name(), Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), Text: string(e.NewText)})
 	}
 	return out
 }

@@ -51,7 +51,6 @@ type Fix struct {
 // An Edit replaces the bytes of a file from Start up to End.
 type Edit struct {
 	File       string
-	Size       int // of the file when it was analyzed
 	Start, End int
 	Text       string
 }

@@ -12,13 +12,32 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 )
 
 // A Key names an entry.
 type Key [sha256.Size]byte
+
+// Executable returns a hash of this program, for the keys of what it makes. A
+// version would not tell two checkouts apart.
+var Executable = sync.OnceValues(func() (Key, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return Key{}, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return Key{}, err
+	}
+	defer f.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, f)
+	return Key(h.Sum(nil)), err
+})
 
 // A Cache is a folder of entries. The zero value keeps nothing.
 type Cache struct{ dir string }

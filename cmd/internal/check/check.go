@@ -3,14 +3,11 @@ package check
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
-	"slices"
+	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer"
-	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/report"
@@ -25,12 +22,15 @@ var Command = &cli.Command{
 tests. It sees them as one program, so it also finds what go vet cannot: cycles
 between packages that nothing imports together, and ignores that silence nothing.
 
+It shows the likely findings, and counts the possible ones, which -possible adds.
+Results are cached under LOCKGRAPH_CACHE, or else the user's cache folder.
+
 Every check is on; -unordered=false switches one off. To silence one finding,
 write "//lockgraph:ignore CHECK reason" on its line or the line above. To accept
 all of today's, write a baseline. Generated files are skipped.
 
-The exit status is 0 when clean, 1 for findings, and 2 if a package does not
-compile or a pattern matches nothing.`,
+The exit status is 0 when clean, 1 for findings, and 2 if a pattern matches
+nothing or a package does not compile; the other packages are still checked.`,
 	Example: `lockgraph check ./...
 lockgraph check -write-baseline .lockgraph.json ./...
 lockgraph check -baseline .lockgraph.json -format=sarif ./...
@@ -72,6 +72,8 @@ func (o *options) run(ctx context.Context, env *cli.Env, patterns []string) erro
 		return err
 	}
 	switch {
+	case found.program.Incomplete != nil && (o.writeBaseline != "" || o.diff || o.fix):
+		return fmt.Errorf("%w\nNothing is written until all the packages can be checked", found.program.Incomplete)
 	case o.writeBaseline != "":
 		return o.record(ctx, env, found)
 	case o.diff:
@@ -98,37 +100,16 @@ func (o *options) validate() error {
 	return nil
 }
 
-func (o *options) readBaseline(env *cli.Env) (baseline.Baseline, error) {
-	if o.writeBaseline != "" {
-		return baseline.ReadOld(env.Abs(o.writeBaseline))
-	} else if o.baseline == "" {
-		return baseline.Baseline{}, nil
-	}
-	accepted, err := baseline.Read(env.Abs(o.baseline))
-	if errors.Is(err, fs.ErrNotExist) {
-		return accepted, fmt.Errorf("there is no baseline %s: write it with -write-baseline", o.baseline)
-	}
-	return accepted, err
-}
-
-func (o *options) record(ctx context.Context, env *cli.Env, found *outcome) error {
-	entries := baseline.Entries(reported(slices.Concat(found.findings, found.accepted)), o.config.Strict)
-	if err := baseline.Write(ctx, env.Abs(o.writeBaseline), slices.Concat(entries, found.unexamined)); err != nil {
-		return err
-	}
-	var kept string
-	if n := len(found.unexamined); n > 0 {
-		kept = fmt.Sprintf(", and kept %d that this run did not examine", n)
-	}
-	fmt.Fprintf(env.Stderr, "lockgraph: recorded %s in %s%s; pass it to -baseline\n", report.Count(len(entries), "finding"), o.writeBaseline, kept)
-	return nil
-}
-
 // print writes the findings to standard output. Remarks go to standard error,
-// and only beside text, since tools often read both streams as one.
+// and unless asked for only beside text, since tools often read both streams as one.
 func (o *options) print(env *cli.Env, found *outcome) error {
-	if err := o.format.write(env, reported(found.findings)); err != nil {
+	if err := o.format.write(env, found); err != nil {
 		return err
+	}
+	if o.config.Verbose {
+		for _, gap := range found.gaps {
+			fmt.Fprintf(env.Stderr, "%s:%d: %s is not fully followed: %s\n", env.Rel(gap.Position.Filename), gap.Position.Line, gap.Func, gap.Reason)
+		}
 	}
 	if o.format == formatText {
 		o.remark(env, found)
@@ -137,14 +118,17 @@ func (o *options) print(env *cli.Env, found *outcome) error {
 }
 
 func (o *options) remark(env *cli.Env, found *outcome) {
-	switch {
-	case o.baseline != "":
-		fmt.Fprintf(env.Stderr, "lockgraph: %s, and %d accepted by %s\n",
-			report.Count(len(found.findings), "new finding"), len(found.accepted), o.baseline)
-	case len(found.findings) == 0:
-		fmt.Fprintf(env.Stderr, "lockgraph: no findings in %s\n", report.Count(found.packages, "package"))
-	}
 	if found.gone > 0 {
 		fmt.Fprintf(env.Stderr, "lockgraph: this run did not meet %d of the baseline's findings; -write-baseline drops them\n", found.gone)
+	}
+	var closing []string
+	switch {
+	case o.baseline != "":
+		closing = append(closing, fmt.Sprintf("%s, and %d accepted by %s", report.Count(len(found.findings), "new finding"), len(found.accepted), o.baseline))
+	case len(found.findings) == 0:
+		closing = append(closing, "no findings in "+report.Count(found.packages, "package"))
+	}
+	if closing = append(closing, report.Result{Hidden: found.hidden, Gaps: len(found.gaps)}.Caveats()...); closing != nil {
+		fmt.Fprintln(env.Stderr, "lockgraph:", strings.Join(closing, "; "))
 	}
 }

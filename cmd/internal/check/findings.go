@@ -3,12 +3,10 @@ package check
 import (
 	"cmp"
 	"context"
-	"go/token"
-	"path/filepath"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer"
-	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
+	"github.com/lockgraph/lockgraph/analyzer/baseline"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/report"
@@ -16,131 +14,78 @@ import (
 
 // An outcome is what one analysis found.
 type outcome struct {
-	findings []finding // faults first; without those that the baseline accepts
+	program  *load.Program
 	packages int
+	gaps     []analyzer.Gap
 
-	accepted   []finding        // by the baseline
-	gone       int              // entries of the baseline whose findings are no more
-	unexamined []baseline.Entry // those that this run could not have met
-}
+	findings []analyzer.Finding // to show, faults first
+	hidden   int                // possible findings that were not asked for
+	accepted []analyzer.Finding // by the baseline
 
-type finding struct {
-	report.Finding
-	edits []analyzer.Edit // if it is Fixable
-}
-
-func reported(found []finding) []report.Finding {
-	var findings []report.Finding
-	for _, f := range found {
-		findings = append(findings, f.Finding)
-	}
-	return findings
-}
-
-func (o *outcome) fixable() int {
-	return len(slices.DeleteFunc(reported(o.findings), func(f report.Finding) bool { return !f.Fixable }))
-}
-
-func (o *outcome) status() error {
-	if len(o.findings) > 0 {
-		return cli.Findings
-	}
-	return nil
+	gone       int               // entries of the baseline whose findings are no more
+	unexamined baseline.Baseline // those that this run could not have met
 }
 
 func (o *options) analyze(ctx context.Context, env *cli.Env, patterns []string, accepted baseline.Baseline) (*outcome, error) {
-	program, err := o.load.Analyze(ctx, env, analyzer.New(o.config), patterns)
+	program, err := o.load.Load(ctx, env, patterns)
 	if err != nil {
 		return nil, err
 	}
-	c := newConverter(env, program)
 	joined := analyzer.Join(program.Roots(), o.config)
-	found := &outcome{packages: len(c.roots)}
-	for _, f := range slices.Concat(joined.Findings, joined.Unused) {
-		if f.Certainty == analyzer.Likely || o.config.Possible {
-			found.findings = append(found.findings, c.finding(f))
-		}
+	all := joined.Findings
+	if program.Incomplete == nil { // or else an ignore may be needed for what is missing
+		all = append(all, joined.Unused...)
 	}
-	slices.SortStableFunc(found.findings, func(a, b finding) int {
-		return cmp.Or(cmp.Compare(rank(a.Check), rank(b.Check)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	slices.SortStableFunc(all, func(a, b analyzer.Finding) int {
+		return cmp.Or(cmp.Compare(a.Certainty, b.Certainty), cmp.Compare(report.Rank(a.Check), report.Rank(b.Check)),
+			cmp.Compare(a.Position.Filename, b.Position.Filename), cmp.Compare(a.Position.Line, b.Position.Line))
 	})
-	found.subtract(accepted, newScope(env, o.config, program, patterns))
+	s := newScope(env, o.config, program, patterns)
+	found := &outcome{program: program, packages: len(s.dirs), gaps: joined.Gaps}
+	found.sort(all, accepted, s)
 	return found, nil
 }
 
-// rank puts faults first.
-func rank(check analyzer.Check) int {
-	return slices.Index([]analyzer.Check{analyzer.Directive, analyzer.Unordered}, check)
-}
-
-func (o *outcome) subtract(b baseline.Baseline, s *scope) {
-	all := o.findings
-	accepted, unmet := b.Match(reported(all))
-	o.findings = nil
+// sort decides what becomes of each finding, and of each entry of the baseline.
+func (o *outcome) sort(all []analyzer.Finding, b baseline.Baseline, s *scope) {
+	accepted, unmet := b.Match(all)
 	for i, f := range all {
-		if accepted[i] {
+		if len(f.Fix) > 0 && o.program.Editable(f.Fix[0].File) == nil {
+			f.Fix = nil
+		}
+		switch {
+		case accepted[i]:
 			o.accepted = append(o.accepted, f)
-		} else {
+		case f.Certainty == analyzer.Likely || s.config.Possible:
 			o.findings = append(o.findings, f)
+		default:
+			o.hidden++
 		}
 	}
 	o.unexamined = slices.DeleteFunc(slices.Clone(unmet), s.covers)
 	o.gone = len(unmet) - len(o.unexamined)
 }
 
-// A converter puts the analyzer's findings in the terms of package report.
-type converter struct {
-	env     *cli.Env
-	roots   map[string]*load.Package // by directory
-	sources report.Sources
-}
-
-func newConverter(env *cli.Env, program *load.Program) converter {
-	c := converter{env: env, roots: make(map[string]*load.Package), sources: make(report.Sources)}
-	for _, p := range program.Packages {
-		if p.Root {
-			c.roots[p.Dir] = p
+func (o *outcome) fixable() (n int) {
+	for _, f := range o.findings {
+		if len(f.Fix) > 0 {
+			n++
 		}
 	}
-	return c
+	return n
 }
 
-func (c converter) finding(f analyzer.Finding) finding {
-	out := finding{Finding: report.Finding{
-		Check: f.Check, Place: c.place(f.Position), Message: f.Message, Trace: c.trace(f.Sides),
-		Function: f.Func, Locks: lockNames(f.Locks), Source: c.sources.Line(f.Position.Filename, f.Position.Line),
-	}}
-	if p := c.roots[filepath.Dir(f.Position.Filename)]; p != nil {
-		out.Package = cmp.Or(p.ForTest, p.PkgPath)
-		// As with go vet -fix, code that is not the user's stays as it is.
-		if len(f.Fix) > 0 && p.Module != nil && p.Module.Main {
-			out.Fixable, out.edits = true, f.Fix
-		}
+func (o *outcome) status() error {
+	if o.program.Incomplete == nil && len(o.findings) > 0 {
+		return cli.Findings
 	}
-	return out
+	return o.program.Incomplete
 }
 
-func (c converter) place(p token.Position) report.Place {
-	return report.Place{File: c.env.Rel(p.Filename), Line: p.Line, Column: p.Column}
-}
-
-func (c converter) trace(sides []analyzer.Side) []report.Step {
-	trace := []report.Step{}
-	for i, side := range sides {
-		for _, step := range side.Steps {
-			trace = append(trace, report.Step{Chain: i, Place: c.place(step.Position), Function: step.Func, Message: step.Text})
-		}
+func (o *outcome) result(env *cli.Env) report.Result {
+	r := report.Result{Findings: report.Findings(o.findings, env.Rel), Hidden: o.hidden, Gaps: len(o.gaps)}
+	if o.program.Incomplete != nil {
+		r.Error = o.program.Incomplete.Error()
 	}
-	return trace
-}
-
-func lockNames(classes []analyzer.Class) []string {
-	var names []string
-	for _, class := range classes {
-		if class != (analyzer.Class{}) {
-			names = append(names, class.Package+"."+class.Name)
-		}
-	}
-	slices.Sort(names)
-	return names
+	return r
 }

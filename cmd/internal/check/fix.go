@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/report"
 	"github.com/lockgraph/lockgraph/cmd/internal/wholefile"
 )
@@ -29,20 +29,17 @@ type change struct {
 // reformatted: the rest of a file keeps every byte.
 func (o *outcome) changes() ([]change, error) {
 	edits := make(map[string][]udiff.Edit)
-	sizes := make(map[string]int)
 	for _, f := range o.findings {
-		for _, e := range f.edits {
-			file := e.File
-			sizes[file] = e.Size
+		for _, e := range f.Fix {
 			edit := udiff.Edit{Start: e.Start, End: e.End, New: e.Text}
-			if !slices.Contains(edits[file], edit) { // findings share fixes, and fixes an import
-				edits[file] = append(edits[file], edit)
+			if !slices.Contains(edits[e.File], edit) { // findings share fixes, and fixes an import
+				edits[e.File] = append(edits[e.File], edit)
 			}
 		}
 	}
 	var changes []change
 	for _, file := range slices.Sorted(maps.Keys(edits)) {
-		c, err := edit(file, sizes[file], edits[file])
+		c, err := edit(o.program.Editable(file), file, edits[file])
 		if err != nil {
 			return nil, fmt.Errorf("cannot fix %s, so nothing was changed: %w", file, err)
 		}
@@ -51,13 +48,10 @@ func (o *outcome) changes() ([]change, error) {
 	return changes, nil
 }
 
-func edit(file string, size int, edits []udiff.Edit) (change, error) {
-	content, err := os.ReadFile(file)
+func edit(pkg *load.Package, file string, edits []udiff.Edit) (change, error) {
+	content, err := pkg.ReadFile(file)
 	if err != nil {
 		return change{}, err
-	}
-	if len(content) != size {
-		return change{}, fmt.Errorf("it had %d bytes when it was analyzed, and has %d now", size, len(content))
 	}
 	c := change{path: file, old: string(content), edits: edits}
 	if firstLine, _, _ := strings.Cut(c.old, "\n"); strings.HasSuffix(firstLine, "\r") {

@@ -2,6 +2,8 @@ package check
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/report"
@@ -26,12 +28,23 @@ func (f *format) Set(name string) error {
 	return errors.New("want text, json or sarif")
 }
 
-func (f *format) write(env *cli.Env, findings []report.Finding) error {
+func (f *format) write(env *cli.Env, found *outcome) error {
 	switch *f {
 	case formatJSON:
-		return report.WriteJSON(env.Stdout, findings)
+		return report.WriteJSON(env.Stdout, found.result(env))
 	case formatSARIF:
-		return report.WriteSARIF(env.Stdout, findings, env.Dir)
+		top := &cli.Env{Dir: repository(env.Dir)} // where code hosts expect paths to start
+		return report.WriteSARIF(env.Stdout, found.result(top), top.Dir)
 	}
-	return report.WriteText(env.Stdout, findings, env.Color(env.Stdout))
+	return report.WriteText(env.Stdout, found.result(env).Findings, env.Color(env.Stdout))
+}
+
+// repository returns the top of the git checkout that dir is in, or else dir.
+func repository(dir string) string {
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+	}
+	return dir
 }

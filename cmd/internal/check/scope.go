@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/lockgraph/lockgraph/analyzer"
-	"github.com/lockgraph/lockgraph/cmd/internal/baseline"
+	"github.com/lockgraph/lockgraph/analyzer/baseline"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 )
@@ -27,6 +27,7 @@ type scope struct {
 
 func newScope(env *cli.Env, config analyzer.Config, program *load.Program, patterns []string) *scope {
 	s := &scope{config: config, dirs: map[string]string{}, read: map[string]bool{}, modules: map[string]string{}}
+	s.partial = program.Incomplete != nil
 	for _, p := range program.Packages {
 		if !p.Root {
 			continue

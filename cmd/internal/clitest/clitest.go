@@ -2,13 +2,21 @@
 package clitest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 )
+
+// Cache returns the setting that keeps tests out of the user's cache. They share
+// one folder, so that the standard library is analyzed once for each test binary.
+func Cache() string {
+	return "LOCKGRAPH_CACHE=" + filepath.Join(os.TempDir(), fmt.Sprint("lockgraph-test-cache-", os.Getuid()))
+}
 
 // A Call is where and with what a command runs.
 type Call struct {
@@ -33,7 +41,7 @@ func (call Call) Run(t testing.TB, c *cli.Command, args ...string) Outcome {
 	var stdout, stderr strings.Builder
 	env := &cli.Env{
 		Stdin: strings.NewReader(call.Stdin), Stdout: &stdout, Stderr: &stderr,
-		Environ: append(os.Environ(), call.Env...), Dir: dir,
+		Environ: slices.Concat(os.Environ(), []string{Cache()}, call.Env), Dir: dir,
 	}
 	app := cli.App{Commands: []*cli.Command{c}}
 	status := app.Run(t.Context(), env, append([]string{c.Name}, args...))

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 
-	"github.com/lockgraph/lockgraph/analyzer"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/join"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
@@ -65,10 +64,10 @@ func (c *command) run(ctx context.Context, env *cli.Env, args []string) error {
 	if err := g.write(ctx, env, c.format); err != nil {
 		return err
 	}
-	if cycles, _ := g.Cycles(); len(cycles)+len(g.deadlocks()) > 0 {
+	if cycles, _ := g.Cycles(); g.incomplete == nil && len(cycles)+len(g.deadlocks()) > 0 {
 		return cli.Findings
 	}
-	return nil
+	return g.incomplete
 }
 
 // gather reads the snapshots first, so that a bad one fails before a long analysis.
@@ -82,11 +81,11 @@ func (c *command) gather(ctx context.Context, env *cli.Env, args []string) (resu
 	case len(patterns) == 0 && len(runs) > 1:
 		return result{Snapshot: joined(nil, runs)}, nil
 	}
-	program, err := c.options.Analyze(ctx, env, analyzer.Analyzer, patterns)
+	program, err := c.options.Load(ctx, env, patterns)
 	if err != nil {
 		return result{}, err
 	}
-	return result{joined(join.NewSource(program), runs), len(runs) > 0}, nil
+	return result{joined(join.NewSource(program), runs), len(runs) > 0, program.Incomplete}, nil
 }
 
 // joined joins source and runs, and says what would make the answer better.

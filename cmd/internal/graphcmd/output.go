@@ -17,6 +17,8 @@ type result struct {
 	graph.Snapshot
 	// compared says that runs were compared with source, so that there is coverage.
 	compared bool
+	// incomplete says why some of the source is missing.
+	incomplete error
 }
 
 func (r result) deadlocks() []graph.Report {

@@ -3,10 +3,9 @@ package load
 import (
 	"context"
 	"fmt"
-	"go/token"
-	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,55 +17,23 @@ import (
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 )
 
-// A Program is the analyzed packages of one command line.
-type Program struct {
-	Fset *token.FileSet
-
-	// Packages holds the named packages and all that they import, each after
-	// its imports. A package with tests may be here twice, with and without
-	// its test files; at most one of the two is a root.
-	Packages []*Package
-}
-
-// A Package is a loaded package, and what the analyzer found in it.
-type Package struct {
-	*packages.Package
-	Root   bool // named by a pattern; each file is in at most one root
-	Record *analyzer.Record
-}
-
-// Roots returns the results of the packages that the patterns named.
-func (p *Program) Roots() []*analyzer.Record {
-	var results []*analyzer.Record
-	for _, pkg := range p.Packages {
-		if pkg.Root {
-			results = append(results, pkg.Record)
-		}
-	}
-	return results
-}
-
-// Analyze loads the packages that patterns name, "." if there are none, and
-// runs a, which came from package analyzer, on them and their imports. It
-// fails if a pattern matches nothing or a package does not compile. On a
-// terminal, a long run shows its progress.
+// Analyze is [Options.Load] without a cache. It keeps the syntax and types of
+// every package, and fails if one does not compile.
 func (o *Options) Analyze(ctx context.Context, env *cli.Env, a *analysis.Analyzer, patterns []string) (*Program, error) {
-	if len(patterns) == 0 {
-		patterns = []string{"."}
-	}
-	terminal := io.Discard
-	if env.IsTerminal(env.Stderr) {
-		terminal = env.Stderr
-	}
-	progress := newProgress(terminal, time.Now)
-	defer progress.erase()
-
-	progress.begin("files read", 0)
-	roots, err := o.packages(ctx, env, patterns, progress)
+	listed, err := packages.Load(o.config(ctx, env, packages.LoadAllSyntax|metadata), patterns...)
 	if err != nil {
-		return nil, err
+		return nil, goCommandError(err)
 	}
-	return analyze(a, roots, progress)
+	roots := rootsOf(listed)
+	if len(roots) == 0 {
+		return nil, o.noMatch(ctx, env, patterns)
+	}
+	if lines := errorLines(env, roots); len(lines) > 0 {
+		return nil, fmt.Errorf("cannot load the packages, so nothing was checked:\n%s", strings.Join(firstFew(lines), "\n"))
+	}
+	progress := newProgress(terminal(env), time.Now)
+	defer progress.erase()
+	return analyze(a, preferred(roots), progress)
 }
 
 func analyze(a *analysis.Analyzer, roots []*packages.Package, progress *progress) (*Program, error) {
@@ -94,7 +61,7 @@ func analyze(a *analysis.Analyzer, roots []*packages.Package, progress *progress
 		}
 		if result, _ := results.Load(action.Package.Types); action.Analyzer == &watched {
 			program.Fset = action.Package.Fset
-			program.Packages = append(program.Packages, &Package{action.Package, action.IsRoot, result.(*analyzer.Record)})
+			program.Packages = append(program.Packages, &Package{Package: action.Package, Root: action.IsRoot, Record: result.(*analyzer.Record)})
 		}
 	}
 	return program, nil

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/scanner"
+	"go/version"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -16,6 +19,17 @@ import (
 
 // maxErrors is how many compile errors are shown, as many as the compiler shows.
 const maxErrors = 10
+
+// goCommand returns the output of the go command, or what it complained of.
+func goCommand(ctx context.Context, env *cli.Env, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir, cmd.Env = env.Dir, env.Environ
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	return out, err
+}
 
 // goCommandError keeps, of a failure of go list, what the go command said.
 func goCommandError(err error) error {
@@ -28,48 +42,74 @@ func goCommandError(err error) error {
 // noMatch explains why patterns gave no package. Package packages drops some
 // of the go command's complaints, a missing go.mod among them, so it asks again.
 func (o *Options) noMatch(ctx context.Context, env *cli.Env, patterns []string) error {
-	config := o.config(ctx, env, 0)
-	list := exec.CommandContext(ctx, "go", slices.Concat([]string{"list"}, config.BuildFlags, []string{"--"}, patterns)...)
-	list.Dir, list.Env = config.Dir, config.Env
-	if said, err := list.CombinedOutput(); err != nil && len(said) > 0 {
-		return errors.New(strings.TrimSpace(string(said)))
+	if _, err := goCommand(ctx, env, slices.Concat([]string{"list"}, o.config(ctx, env, 0).BuildFlags, []string{"--"}, patterns)...); err != nil {
+		return err
 	}
 	return fmt.Errorf("%q matches no packages: check the path, and the build tags (-tags)", strings.Join(patterns, " "))
 }
 
-// compileErrors returns what is wrong with roots and their imports, or nil.
-func compileErrors(env *cli.Env, roots []*packages.Package) error {
-	var lines []string
-	seen := make(map[string]bool) // a package and its test twin repeat each other
-	for p := range packages.Postorder(roots) {
-		for _, e := range firstKind(p.Errors) {
+// errorsOf splits the errors of the parser and the type checker.
+func errorsOf(err error) (all []packages.Error) {
+	switch list := err.(type) { //nolint:errorlint // It takes lists apart, one level at a time.
+	case interface{ Unwrap() []error }:
+		for _, e := range list.Unwrap() {
+			all = append(all, errorsOf(e)...)
+		}
+	case scanner.ErrorList:
+		for _, e := range list {
+			all = append(all, errorsOf(e)...)
+		}
+	default:
+		all = append(all, packages.Error{Msg: err.Error()})
+	}
+	return all
+}
+
+// compileErrors says which of the named packages were not checked and why, or returns nil.
+func (d *driver) compileErrors(roots []root) error {
+	var missed []string
+	for _, r := range roots {
+		switch last := d.nodes[r[len(r)-1]]; {
+		case d.nodes[r[0]].Root:
+		case last.Root:
+			missed = append(missed, "the tests of "+last.PkgPath)
+		default:
+			missed = append(missed, last.PkgPath)
+		}
+	}
+	if len(missed) == 0 {
+		return nil
+	}
+	causes := firstFew(errorLines(d.env, roots))
+	if ours := runtime.Version(); version.Compare(version.Lang(ours), version.Lang(d.GOVERSION)) < 0 {
+		causes = append(causes, fmt.Sprintf("This lockgraph was built with %s; install it again with %s.", ours, d.GOVERSION))
+	}
+	return fmt.Errorf("not checked, because of the errors below: %s\n%s", strings.Join(firstFew(missed), ", "), strings.Join(causes, "\n"))
+}
+
+func errorLines(env *cli.Env, roots []root) (lines []string) {
+	seen := map[string]bool{} // the variants of a package repeat each other
+	for p := range packages.Postorder(preferred(roots)) {
+		for _, e := range p.Errors {
 			if line := errorLine(env, e); !seen[line] {
-				seen[line] = true
-				lines = append(lines, line)
+				seen[line], lines = true, append(lines, line)
 			}
 		}
 	}
-	if len(lines) == 0 {
-		return nil
-	}
-	if more := len(lines) - maxErrors; more > 0 {
-		lines = append(lines[:maxErrors], fmt.Sprintf("and %d more", more))
-	}
-	return fmt.Errorf("cannot load the packages, so nothing was checked:\n%s", strings.Join(lines, "\n"))
+	return lines
 }
 
-// firstKind keeps the errors of the earliest stage that failed: those of later
-// stages follow from them. An error of unknown kind stays, since it may be the
-// one that says that lockgraph was built with too old a Go.
-func firstKind(errs []packages.Error) []packages.Error {
-	return slices.DeleteFunc(slices.Clone(errs), func(e packages.Error) bool {
-		return e.Kind != errs[0].Kind && e.Kind != packages.UnknownError
-	})
+func firstFew(all []string) []string {
+	if more := len(all) - maxErrors; more > 0 {
+		return append(all[:maxErrors], fmt.Sprintf("and %d more", more))
+	}
+	return all
 }
 
 func errorLine(env *cli.Env, e packages.Error) string {
-	if e.Pos == "" || e.Pos == "-" {
-		return e.Msg
+	line := e.Msg
+	if e.Pos != "" && e.Pos != "-" {
+		line = e.Pos + ": " + line
 	}
-	return strings.TrimPrefix(e.Pos, env.Dir+string(filepath.Separator)) + ": " + e.Msg
+	return strings.TrimPrefix(line, env.Dir+string(filepath.Separator))
 }

@@ -1,14 +1,22 @@
-// Package load finds the packages that a command line names, and runs the
-// analyzer on them and on all that they import.
+// Package load is the commands' driver: it finds the packages that a command
+// line names, and gets the record of each and of all that they import.
+//
+// It asks the go command for file names only, so nothing is compiled. Then, for
+// each package after its imports:
+//
+//	key = hash(this executable, Go's version and target, the files, the imports' keys)
+//	hit:  decode the record
+//	miss: type-check against the imports' export data, build the record, store both
+//
+// So after an edit to package store, only store and its importers are parsed
+// again, and at any time only as many packages as there are CPUs have syntax in
+// memory.
 package load
 
 import (
 	"context"
 	"flag"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"slices"
 	"strings"
 
@@ -39,29 +47,26 @@ func (o *Options) config(ctx context.Context, env *cli.Env, mode packages.LoadMo
 	return config
 }
 
-// packages returns the type-checked packages that patterns name, so chosen
-// that each file is in exactly one.
-func (o *Options) packages(ctx context.Context, env *cli.Env, patterns []string, progress *progress) ([]*packages.Package, error) {
+const metadata = packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedImports |
+	packages.NeedDeps | packages.NeedModule | packages.NeedForTest | packages.NeedTypesSizes
+
+// list returns the packages that patterns name.
+func (o *Options) list(ctx context.Context, env *cli.Env, patterns []string) ([]root, error) {
 	if err := o.checkWildcards(ctx, env, patterns); err != nil {
 		return nil, err
 	}
-	config := o.config(ctx, env, packages.LoadAllSyntax|packages.NeedModule|packages.NeedForTest)
-	config.ParseFile = func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-		progress.step()
-		return parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution)
-	}
-	loaded, err := packages.Load(config, patterns...)
+	listed, err := packages.Load(o.config(ctx, env, metadata), patterns...)
 	if err != nil {
 		return nil, goCommandError(err)
 	}
-	if len(loaded) == 0 {
+	if len(listed) == 0 {
 		return nil, o.noMatch(ctx, env, patterns)
 	}
-	roots := withoutTestTwins(loaded)
+	roots := rootsOf(listed)
 	if len(roots) == 0 {
 		return nil, fmt.Errorf("%q has nothing to check: only test files, which -test=false leaves out, or no source", strings.Join(patterns, " "))
 	}
-	return roots, compileErrors(env, roots)
+	return roots, nil
 }
 
 // checkWildcards fails if one of several patterns matches nothing, about
@@ -82,17 +87,39 @@ func (o *Options) checkWildcards(ctx context.Context, env *cli.Env, patterns []s
 	return nil
 }
 
-// withoutTestTwins chooses packages as go vet does: one with tests stands in
-// for the same without them, and generated test mains are dropped.
-func withoutTestTwins(loaded []*packages.Package) []*packages.Package {
-	drop := make(map[string]bool) // by package ID
-	for _, p := range loaded {
+// A root is the variants of a named package. As under go vet, the one with its
+// tests stands in for the one without, which follows in case they do not compile.
+type root []*packages.Package
+
+// rootsOf leaves out generated test mains, and packages without source.
+func rootsOf(listed []*packages.Package) (roots []root) {
+	byID, skip := map[string]*packages.Package{}, map[string]bool{}
+	for _, p := range listed {
+		if len(p.CompiledGoFiles)+len(p.Errors) > 0 {
+			byID[p.ID] = p
+		}
 		if p.ForTest != "" {
-			drop[p.ForTest+".test"] = true
-			drop[p.PkgPath] = true
+			skip[p.ForTest+".test"], skip[p.PkgPath] = true, true
 		}
 	}
-	return slices.DeleteFunc(loaded, func(p *packages.Package) bool {
-		return drop[p.ID] || len(p.Syntax) == 0 && len(p.Errors) == 0
-	})
+	for _, p := range listed {
+		if byID[p.ID] == nil || skip[p.ID] {
+			continue
+		}
+		if plain := byID[p.PkgPath]; plain != nil && plain != p {
+			roots = append(roots, root{p, plain})
+		} else {
+			roots = append(roots, root{p})
+		}
+	}
+	return roots
+}
+
+func variants(roots []root) []*packages.Package { return slices.Concat(roots...) }
+
+func preferred(roots []root) (first []*packages.Package) {
+	for _, r := range roots {
+		first = append(first, r[0])
+	}
+	return first
 }

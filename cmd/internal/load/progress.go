@@ -5,6 +5,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 )
 
 const (
@@ -59,4 +61,12 @@ func (p *progress) erase() {
 	if p.shown {
 		fmt.Fprint(p.w, eraseLine)
 	}
+}
+
+// terminal returns where progress is shown.
+func terminal(env *cli.Env) io.Writer {
+	if env.IsTerminal(env.Stderr) {
+		return env.Stderr
+	}
+	return io.Discard
 }

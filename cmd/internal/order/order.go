@@ -2,6 +2,7 @@
 package order
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -30,11 +31,11 @@ places that run against it go to standard error, and the exit status is 1.`,
 		options := load.Flags(flags)
 		strict := flags.Bool("strict", false, "declare enough to quiet check -strict")
 		return func(ctx context.Context, env *cli.Env, patterns []string) error {
-			program, err := options.Analyze(ctx, env, analyzer.New(analyzer.Config{Strict: *strict}), patterns)
+			program, err := options.Load(ctx, env, patterns)
 			if err != nil {
 				return err
 			}
-			return write(env, analyzer.Join(program.Roots(), analyzer.Config{Strict: *strict}))
+			return cmp.Or(program.Incomplete, write(env, analyzer.Join(program.Roots(), analyzer.Config{Strict: *strict})))
 		}
 	},
 }

@@ -16,29 +16,37 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func at(file string, line, column int) report.Place {
-	return report.Place{File: file, Line: line, Column: column}
+func at(file string, line, column int, source string) report.Place {
+	return report.Place{File: file, Line: line, Column: column, Source: source}
 }
 
 func findings() []report.Finding {
+	fault := at("my dir/größe #1.go", 7, 11, "\tgröße.Lock() // \x1b[2J")
 	all := []report.Finding{{
-		Check: analyzer.Cycle, Place: at("my dir/größe #1.go", 7, 11), Package: "m", Function: "F", Locks: []string{"m.a", "m.b"},
-		Message: "locks[i](x) takes a < b", Source: "\tgröße.Lock() // \x1b[2J",
+		Check: analyzer.Cycle, Certainty: analyzer.Possible, Place: fault, Package: "m", Function: "F", Locks: []string{"m.a", "m.b"},
+		Summary: "b is taken under a", Message: "locks[i](T{0}) takes a < b", Sides: []string{"F takes b", "G takes a"},
+		Assumes: []report.Assumption{{Name: "one", Text: "this holds"}, {Name: "two", Text: "that does"}},
 		Trace: []report.Step{
-			{Chain: 0, Place: at("a.go", 6, 2), Function: "F", Message: "a.Lock"},
-			{Chain: 0, Place: at("a.go", 7, 2), Function: "F", Message: "b.Lock"},
-			{Chain: 1, Place: at("/go/pkg/mod/x@v1/x.go", 3, 2), Function: "G", Message: "b.Lock"},
+			{Chain: 0, Place: at("a.go", 6, 2, "\tlock("+strings.Repeat("é, ", 50)+")"), Function: "F", Message: "lock"},
+			{Chain: 0, Place: fault, Function: "lock", Message: "größe.Lock"},
+			{Chain: 1, Place: at("/home/me/go/pkg/mod/example.com/x@v1.0.0/x.go", 3, 2, ""), Function: "G", Message: "a.Lock"},
 		},
 	}, {
-		Check: analyzer.Directive, Place: at("grammar.y", 40, 0), Package: "m", Message: "its source is not here", Trace: []report.Step{},
+		Check: analyzer.Directive, Certainty: analyzer.Likely, Place: at("grammar.y", 40, 0, ""), Package: "m",
+		Summary: "its source is not here", Message: "its source is not here", Trace: []report.Step{},
 	}}
 	for line, other := range strings.Split("bbbcbbbbb", "") {
 		all = append(all, report.Finding{
-			Check: analyzer.Unordered, Place: at("b.go", line+1, 2), Package: "m", Locks: []string{"m.a", "m." + other},
-			Message: other + " under a", Source: "\t" + other + ".Lock()", Fixable: other == "c", Trace: []report.Step{},
+			Check: analyzer.Unordered, Certainty: analyzer.Likely, Place: at("b.go", line+1, 2, "\t"+other+".Lock()"),
+			Package: "m", Locks: []string{"m.a", "m." + other},
+			Summary: other + " under a", Message: other + " under a", Fixable: other == "c", Trace: []report.Step{},
 		})
 	}
 	return all
+}
+
+func result() report.Result {
+	return report.Result{Findings: findings()[:4], Hidden: 2, Gaps: 1, Error: "x does not compile"}
 }
 
 func written(t *testing.T, write func(io.Writer) error) string {
@@ -74,9 +82,9 @@ func TestText(t *testing.T) {
 }
 
 func TestJSON(t *testing.T) {
-	wantGolden(t, "findings.json", written(t, func(w io.Writer) error { return report.WriteJSON(w, findings()[:3]) }))
+	wantGolden(t, "findings.json", written(t, func(w io.Writer) error { return report.WriteJSON(w, result()) }))
 
-	clean := written(t, func(w io.Writer) error { return report.WriteJSON(w, nil) })
+	clean := written(t, func(w io.Writer) error { return report.WriteJSON(w, report.Result{}) })
 	if got, want := strings.Join(strings.Fields(clean), ""), `{"version":1,"findings":[]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -87,7 +95,10 @@ func TestSARIF(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the golden file has Unix paths")
 	}
-	log := written(t, func(w io.Writer) error { return report.WriteSARIF(w, findings()[:3], "/my project") })
-	_, afterRules, _ := strings.Cut(log, "\n      },\n")
+	log := written(t, func(w io.Writer) error { return report.WriteSARIF(w, result(), "/my project") })
+	rules, afterRules, _ := strings.Cut(log, "\n      },\n")
+	if strings.Count(rules, `"fullDescription"`) != len(analyzer.Checks()) || strings.Contains(rules, `() {\n`) {
+		t.Errorf("want a full description of each rule, and their braces doubled:\n%s", rules)
+	}
 	wantGolden(t, "results.sarif.txt", afterRules)
 }
