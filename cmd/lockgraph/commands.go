@@ -7,12 +7,14 @@ import (
 	"github.com/lockgraph/lockgraph/cmd/internal/gocmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/order"
+	"github.com/lockgraph/lockgraph/cmd/internal/summary"
 )
 
 // commands are the subcommands, in the order that help lists them.
 var commands = []*cli.Command{
 	check.Command,
 	order.Command,
+	summary.Command,
 	explain.Command,
 	graphcmd.Command,
 	gocmd.Test,

@@ -23,7 +23,7 @@ import (
 func main() {
 	if calledByVet(os.Args[1:]) {
 		exitIf(vet(os.Args[1:]))
-		return
+		os.Exit(0)
 	}
 	env, err := cli.ProcessEnv()
 	exitIf(err)

@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 		panic(string(out))
 	}
 	os.Setenv("GOLANGCI_LINT_CACHE", filepath.Join(dir, "cache"))
+	os.Setenv("LOCKGRAPH_CACHE", filepath.Join(dir, "records"))
 	m.Run()
 }
 
@@ -76,6 +77,18 @@ func TestNolintAndSettings(t *testing.T) {
 	_, stderr, status := golangci(t, dir, replace(t, config, "strict: false", "strickt: true"))
 	if status <= 1 || !strings.Contains(stderr, `unknown field "strickt"`) {
 		t.Errorf("an unknown setting gave status %d and %s", status, stderr)
+	}
+}
+
+func TestNoResultOutlastsAChangeToTheBaseline(t *testing.T) {
+	dir := scratch(t, "nolint")
+	config := replace(t, documentedConfig(t), `baseline: ""`, "baseline: known.json")
+	for off, want := range map[string]string{"relock": "a.go:9:", "unordered": "a.go:20:"} {
+		must(t, os.RemoveAll(filepath.Join(dir, "known.json")))
+		run(t, dir, lockgraph, "check", "-"+off+"=false", "-write-baseline=known.json")
+		if got := lint(t, dir, config); len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("a baseline without %s leaves %q, want %s", off, got, want)
+		}
 	}
 }
 
