@@ -4,6 +4,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/build"
 	"github.com/lockgraph/lockgraph/analyzer/internal/check"
+	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/lines"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
@@ -56,6 +57,10 @@ const (
 // Build returns the record of a package, which keeps none of its syntax or types.
 // If the analysis breaks off, the record's Failure says why.
 func Build(src Source) *Record { return build.Build(src, bound.Default) }
+
+// Opaque reports whether [Build] knows a package by a model, and so reads none of
+// its functions' bodies.
+func Opaque(path string) bool { return known.Opaque(path) }
 
 // Decode is the inverse of a record's Encode method. It keeps data, and decodes
 // most of it on demand, so the caller must know that data is undamaged. Imports

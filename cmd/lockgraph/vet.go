@@ -48,9 +48,9 @@ func vet(args []string) (err error) {
 	switch {
 	case args[0] == "-V=full" && err == nil:
 		return printVersion(config.Baseline)
-	case strings.HasSuffix(args[len(args)-1], ".cfg") && errors.Is(err, fs.ErrNotExist):
-		// A package outside the directory of the baseline has no entry in it.
-	case err != nil:
+	case args[0] == "-V=full": // the question whose errors go vet shows
+		return err
+	case args[0] != "-flags" && err != nil && !errors.Is(err, fs.ErrNotExist): // a package elsewhere has no entry in it
 		return err
 	}
 	if err := reportOnImports(args); err != nil {

@@ -54,7 +54,8 @@ func (d *driver) typeCheck(n *node, files []*ast.File) (*types.Package, *types.I
 	var errs []error
 	config := types.Config{
 		Importer: importer{d, n}, Sizes: n.TypesSizes, GoVersion: n.goVersion(),
-		Error: func(err error) { errs = append(errs, err) },
+		IgnoreFuncBodies: n.std && analyzer.Opaque(n.PkgPath),
+		Error:            func(err error) { errs = append(errs, errors.New(err.Error())) }, // while its file is in the set
 	}
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Instances: map[*ast.Ident]types.Instance{},
