@@ -61,16 +61,24 @@ func Read(r io.Reader) ([]*Dump, error) {
 }
 
 func scanAll(r io.Reader, limit int) ([]line, error) {
-	s, input := newScanner(), bufio.NewScanner(r)
-	input.Buffer(make([]byte, 64<<10), maxLine)
-	for input.Scan() && s.size <= limit {
-		s.number++
-		s.scan(input.Text(), context{})
+	s, input := newScanner(), bufio.NewReaderSize(r, 64<<10)
+	var text []byte
+	for {
+		part, more, err := input.ReadLine()
+		if text = append(text, part...); len(text) > maxLine || s.size > limit {
+			return nil, ErrTooLarge
+		}
+		if !more {
+			s.number++
+			s.scan(string(text), context{})
+			text = text[:0]
+		}
+		if errors.Is(err, io.EOF) {
+			return s.finish(), nil
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	if s.size > limit || errors.Is(input.Err(), bufio.ErrTooLong) {
-		return nil, ErrTooLarge
-	}
-	return s.finish(), input.Err()
 }
 
 // Bounds on the search for the word that tells processes apart.
