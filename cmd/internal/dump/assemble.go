@@ -160,6 +160,8 @@ func (a *assembler) addPosition(l *line) {
 		a.checkStack(Mangled, g.Tailless || len(g.Stack) == 0 && !g.Running())
 	case !l.marked && f.Args != "..." && !g.Running(): // only a goroutine yet to start has no offset, so the line was cut short
 		a.lose(l)
+	case f.Func == "runtime.gopark" && !strings.HasSuffix(f.File, "proc.go"): // a first frame, which no other vouches for
+		a.lose(l)
 	default:
 		if !a.follows(l) && !a.gap {
 			a.lose(l)
