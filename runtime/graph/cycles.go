@@ -23,10 +23,10 @@ func (s Snapshot) Cycles() (reports []Report, complete bool) {
 	}
 	for _, e := range s.Edges {
 		// Every cycle has an edge that is not from InOrder, and is found from there.
-		if e.InOrder || !o.tangled(e) || shown[o.sites(e)] {
+		if e.InOrder || !o.cyclic(e) || shown[o.sites(e)] {
 			continue
 		}
-		if o.steps > maxSteps {
+		if o.search.steps > maxSteps {
 			return reports, false
 		}
 		if r := (Report{Kind: Cycle, Time: s.Time, Edges: o.Cycle(e)}); r.Edges != nil {

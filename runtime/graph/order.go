@@ -1,9 +1,6 @@
 package graph
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // An Edge of the order graph says that To was taken while From was held.
 type Edge struct {
@@ -51,143 +48,45 @@ const (
 	Unexpected Origin = "unexpected"
 )
 
-// An Order is an order graph prepared for searching. It must not be used by
-// several goroutines at once.
+// An Order is the order graph of a snapshot, prepared for searching. It must not
+// be used by several goroutines at once.
 type Order struct {
-	locks LockIndex
-	edges []Edge
-	// leaving lists the edges out of each lock that stay within its tangle.
-	leaving map[LockID][]int
-	// tangle numbers, from 1, the locks that lie on a cycle of any sort.
-	tangle map[LockID]int
-	// steps counts the edges that searches have looked at.
-	steps int
+	locks     LockIndex
+	search    Search[*Edge]
+	component map[LockID]int
 }
 
 // NewOrder prepares the graph of those edges, in linear time.
 func NewOrder(locks []Lock, edges []Edge) *Order {
-	o := &Order{locks: Index(locks), edges: edges, leaving: map[LockID][]int{}, tangle: tangleNumbers(edges)}
-	for i, e := range edges {
-		if o.tangled(e) && e.From != e.To {
-			o.leaving[e.From] = append(o.leaving[e.From], i)
+	o := &Order{locks: Index(locks), component: Components(func(yield func(from, to LockID) bool) {
+		for i := 0; i < len(edges) && yield(edges[i].From, edges[i].To); i++ {
+		}
+	})}
+	o.search.Written = func(id LockID) bool { return o.locks[id].Written }
+	for i := range edges {
+		if o.cyclic(edges[i]) {
+			o.search.Add(edges[i].arc())
 		}
 	}
 	return o
 }
 
-func tangleNumbers(edges []Edge) map[LockID]int {
-	var ids []LockID
-	var d digraph
-	nodes := map[LockID]int{}
-	node := func(id LockID) int {
-		if _, seen := nodes[id]; !seen {
-			nodes[id] = len(ids)
-			ids, d = append(ids, id), append(d, nil)
-		}
-		return nodes[id]
-	}
-	for _, e := range edges {
-		from, to := node(e.From), node(e.To)
-		d[from] = append(d[from], to)
-	}
-	numbers := map[LockID]int{}
-	for i, tangle := range d.tangles(d.nodes()) {
-		for _, n := range tangle {
-			numbers[ids[n]] = i + 1
-		}
-	}
-	return numbers
+func (e *Edge) arc() *Arc[*Edge] {
+	return &Arc[*Edge]{Edge: e, From: e.From, To: e.To, FromMode: e.FromMode, ToMode: e.ToMode, InOrder: e.InOrder, Gates: e.Gates}
 }
 
-func (o *Order) tangled(e Edge) bool {
-	return o.tangle[e.From] != 0 && o.tangle[e.From] == o.tangle[e.To]
-}
-
-// maxPaths bounds the search where gates and readers make it exponential.
-// Beyond it, only the first path to each lock is followed.
-const maxPaths = 1 << 12
-
-// A path is a chain of edges, linked from its last back to its first.
-type path struct {
-	edge   *Edge
-	before *path
-	// byHand says that some edge is not from InOrder.
-	byHand bool
-	// plain says that no edge after the first restricts how the path can go on,
-	// so it serves for every longer path that ends alike.
-	plain bool
+func (o *Order) cyclic(e Edge) bool {
+	return o.component[e.From] != 0 && o.component[e.From] == o.component[e.To]
 }
 
 // Cycle returns a shortest cycle that starts with an edge of the graph and can
-// deadlock, or nil. It cannot if two of its edges share a gate, if all come
-// from InOrder, or if two meet as readers of a lock that has no writer. An
-// edge from a lock to itself is no cycle. The search stays within the
-// edge's strongly connected component, and visits most of its locks once.
-func (o *Order) Cycle(first Edge) []Edge {
-	if !o.tangled(first) || first.From == first.To {
-		return nil
-	}
-	served, spare := map[ending]bool{}, maxPaths
-	for queue := []*path{{edge: &first, byHand: !first.InOrder, plain: true}}; len(queue) > 0; queue = queue[1:] {
-		for p := range o.extensions(queue[0]) {
-			if p.edge.To == first.From {
-				if p.byHand && o.blocks(p.edge, &first) {
-					return p.edges()
-				}
-			} else if end := (ending{p.edge.To, p.edge.ToMode, p.byHand}); !served[end] {
-				spare--
-				served[end] = p.plain || spare < 0
-				queue = append(queue, &p)
-			}
+// deadlock, as [Search.Cycle] defines that, or nil. An edge from a lock to itself
+// is no cycle.
+func (o *Order) Cycle(first Edge) (cycle []Edge) {
+	if o.cyclic(first) && first.From != first.To {
+		for _, e := range o.search.Cycle(first.arc()) {
+			cycle = append(cycle, *e)
 		}
 	}
-	return nil
-}
-
-type ending struct {
-	lock   LockID
-	mode   Mode
-	byHand bool
-}
-
-// extensions yields p with each edge that can follow it.
-func (o *Order) extensions(p *path) iter.Seq[path] {
-	return func(yield func(path) bool) {
-		for _, i := range o.leaving[p.edge.To] {
-			e := &o.edges[i]
-			plain := p.plain && len(e.Gates) == 0 && e.ToMode == Exclusive && !e.InOrder
-			if o.follows(p, e) && !yield(path{e, p, p.byHand || !e.InOrder, plain}) {
-				return
-			}
-		}
-	}
-}
-
-func (p *path) edges() []Edge {
-	var edges []Edge
-	for ; p != nil; p = p.before {
-		edges = append(edges, *p.edge)
-	}
-	slices.Reverse(edges)
-	return edges
-}
-
-// follows reports whether e can be under way at the same time as all of p,
-// keep p's last edge waiting, and lead to a lock that p has not reached.
-func (o *Order) follows(p *path, e *Edge) bool {
-	if o.steps++; !o.blocks(p.edge, e) {
-		return false
-	}
-	for ; p != nil; p = p.before {
-		o.steps++
-		if p.edge.To == e.To || slices.ContainsFunc(e.Gates, func(gate LockID) bool { return slices.Contains(p.edge.Gates, gate) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// blocks reports whether the holder in one edge can keep the taker in another waiting.
-func (o *Order) blocks(taker, holder *Edge) bool {
-	return taker.ToMode == Exclusive || holder.FromMode == Exclusive || o.locks[taker.To].Written
+	return cycle
 }
