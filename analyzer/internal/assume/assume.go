@@ -43,6 +43,12 @@ const (
 	OnlyPeers
 	ManyConditions
 	RaisedPanic
+	Overlap
+	EitherState
+	LastReference
+	TaggedHook
+	SharedNew
+	InDependency
 
 	// These hide findings.
 	Compared
@@ -84,6 +90,12 @@ var rules = map[Set]struct{ name, text string }{
 	FatalReturns:      {"fatal-returns", "a function returns although it is called Fatal, Panic or FailNow"},
 	ManyConditions:    {"many-conditions", "the many conditions along the chain can all hold at once"},
 	RaisedPanic:       {"raised-panic", "the panic under the lock can happen, and is not an assertion that the recover was never meant for"},
+	Overlap:           {"overlap", "the sides run at once, although one comes after a wait for the other, or one goroutine runs both"},
+	EitherState:       {"either-state", "one object is on both sides, although one side runs only in a state that the other brings about"},
+	LastReference:     {"last-reference", "a count falls to zero while the lock is held"},
+	TaggedHook:        {"tagged-hook", "the callback is stored in an object whose other fields let it be called there"},
+	SharedNew:         {"shared-new", "another goroutine locks an object while the function that makes it is still at work"},
+	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault that lies wholly inside it"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

@@ -122,7 +122,7 @@ func (b *builder) imports() (imports []record.Import) {
 
 func (b *builder) build() {
 	pkg, funcs := buildSSA(b.Source)
-	b.values = values.New(b.prog, pkg, b.Files, b.Locator)
+	b.values = values.New(b.prog, pkg, funcs, b.Files, b.Locator)
 	b.flow = flow.New(b.values)
 	directives := b.parseDirectives()
 	for _, l := range b.record.Layers() {

@@ -14,7 +14,7 @@ func (s *scope) checkBlocked() {
 		lock := stall.Held.In(s.Path)
 		s.report(directive.Blocked, stall.Wait.Site, evidence{
 			summary: fmt.Sprintf("%s is held during a wait, and the other side needs it", lock),
-			message: fmt.Sprintf("%s is held (%s) during a wait (%s), but %s", lock, stall.Held.Trace, stall.Wait, otherSide(&stall, lock)),
+			message: fmt.Sprintf("%s is held (%s) during a wait (%s), but %s", lock, stall.Held.Trace.Ends(), stall.Wait.Brief(), otherSide(&stall, lock)),
 			locks:   []ident.Class{stall.Held.Class},
 			sides:   []side{{lock + " is held", stall.Held.Trace}, {"during this wait", stall.Wait}, {"the other side takes " + lock, stall.Take}, {"and ends the wait here", stall.Peer}},
 			assumes: stall.Assumes,
@@ -24,7 +24,7 @@ func (s *scope) checkBlocked() {
 
 func otherSide(stall *record.Stall, lock string) string {
 	if stall.After {
-		return fmt.Sprintf("the receiver (%s) can stop receiving and then take %s (%s)", stall.Peer, lock, stall.Take)
+		return fmt.Sprintf("the receiver (%s) can stop receiving and then take %s (%s)", stall.Peer.Ends(), lock, stall.Take.Ends())
 	}
-	return fmt.Sprintf("the goroutine that ends the wait (%s) takes %s first (%s)", stall.Peer, lock, stall.Take)
+	return fmt.Sprintf("the goroutine that ends the wait (%s) takes %s first (%s)", stall.Peer.Ends(), lock, stall.Take.Ends())
 }

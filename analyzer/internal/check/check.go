@@ -75,6 +75,7 @@ type evidence struct {
 	summary, message string
 	locks            []ident.Class
 	sides            []side
+	others           []*summary.Site // further places that reach the same fault
 	assumes          assume.Set
 	fix              *record.Fix
 }
@@ -105,6 +106,9 @@ func (s *scope) report(check directive.Check, at *summary.Site, e evidence) {
 			f.Sides = append(f.Sides, Side{side.title, chainOf(side.trace)})
 		}
 	}
+	if len(e.others) > 0 {
+		f.Sides = append(f.Sides, Side{"the same call is reached under the lock from", stepsOf(e.others)})
+	}
 	if e.fix != nil {
 		f.Fix, f.fixName = e.fix.Edits, e.fix.Message
 	}
@@ -131,25 +135,6 @@ func distinct(findings []Finding) (kept []Finding) {
 
 func (f *Finding) alike(g Finding) bool {
 	return f.Check == g.Check && slices.Equal(f.Locks, g.Locks) && (f.Check != directive.Directive || f.Message == g.Message)
-}
-
-// mine reports whether a finding can be placed at site.
-func (s *scope) mine(site *summary.Site) bool {
-	return site != nil && s.homes[site.Pkg] != nil && site.Position.IsValid() && !site.Generated
-}
-
-// anchor picks the place for a finding: the first step of the chains that is in
-// scope, else where the callback was stored, else the import that brings it in.
-func (s *scope) anchor(via *summary.Site, chains ...*summary.Trace) *summary.Site {
-	for _, t := range chains {
-		if site := t.Find(s.mine); site != nil {
-			return site
-		}
-	}
-	if s.mine(via) {
-		return via
-	}
-	return s.ImportOf(cmp.Or(via, chains[0].Site).Pkg)
 }
 
 // written reports whether something may lock the class exclusively, and what that assumes.

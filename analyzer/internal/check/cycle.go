@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/order"
@@ -31,20 +32,19 @@ func (s *scope) checkCycles() {
 // nearest edge that a person can change.
 func (s *scope) cycleAnchor(inversion order.Inversion) *summary.Site {
 	e := inversion.Edge
-	chains := []*summary.Trace{e.To.Trace, e.From.Trace}
-	if e.To.Trace.Site.Generated {
-		for _, back := range inversion.Back {
-			chains = append(chains, back.To.Trace)
+	for _, back := range inversion.Back {
+		if e.To.Trace.Site.Generated && e.To.Trace.Find(s.mine) == nil {
+			e = back
 		}
 	}
-	return s.anchor(e.Via, chains...)
+	return s.pairAnchor(e.Via, e.From.Trace, e.To.Trace)
 }
 
 // A cycle is one inversion, in its place.
 type cycle struct {
 	order.Inversion
 	at     *summary.Site
-	others []string // further functions that make it
+	others []*summary.Site // in further functions that make it
 }
 
 // distinctCycles keeps the plainest of the cycles that one change would mend.
@@ -92,47 +92,41 @@ func shareCall(a, b *summary.Trace) bool {
 
 func (s *scope) cycle(c cycle) {
 	pkg := c.at.Pkg
-	proof := evidence{summary: cycleSummary(c.Inversion, pkg), message: cycleMessage(c.Inversion, pkg) + alsoIn(c.others), assumes: c.Assumes}
+	proof := evidence{summary: cycleSummary(c.Inversion, pkg), message: cycleMessage(c.Inversion, pkg), others: c.others, assumes: c.Assumes}
+	foreign := assume.InDependency
 	for _, edge := range slices.Compact(slices.Concat([]*record.Edge{c.Edge}, c.Back)) {
+		foreign &= s.foreign(edge.From.Trace, edge.To.Trace)
 		proof.locks = append(proof.locks, edge.From.Class, edge.To.Class)
 		proof.sides = append(proof.sides,
 			side{who(edge, pkg) + " holds " + end(&edge.From, "one ", pkg), edge.From.Trace}, side{"and takes " + end(&edge.To, "another ", pkg), edge.To.Trace})
 	}
+	proof.assumes |= foreign
 	s.report(directive.Cycle, c.at, proof)
 }
 
-func withOther(funcs []string, first, other *summary.Site) []string {
-	if other.Func == first.Func || slices.Contains(funcs, other.Func) {
-		return funcs
+func withOther(others []*summary.Site, first, other *summary.Site) []*summary.Site {
+	if other.Func == first.Func || slices.ContainsFunc(others, func(s *summary.Site) bool { return s.Func == other.Func }) {
+		return others
 	}
-	return append(funcs, other.Func)
+	return append(others, other)
 }
 
-func alsoIn(funcs []string) string {
-	const maxNamed = 4
-	if len(funcs) == 0 {
-		return ""
-	}
-	text := "; the same call is reached under the lock from " + strings.Join(funcs[:min(len(funcs), maxNamed)], ", ")
-	if len(funcs) > maxNamed {
-		text += fmt.Sprintf(" and %d more", len(funcs)-maxNamed)
-	}
-	return text
-}
-
+// cycleMessage names the inversion, and the first step of the way back.
 func cycleMessage(inversion order.Inversion, pkg string) string {
 	e := inversion.Edge
 	if e.From.Part.Kind == record.Either {
-		return sentence(e, pkg) + ", and nothing fixes which of the two comes first, so two calls can take them in opposite orders"
+		return sentence(e, pkg) + "; two calls can take them in opposite orders"
 	}
 	var against []string
-	for _, back := range inversion.Back {
-		against = append(against, sentence(back, pkg))
+	if back := inversion.Back; len(back) > 0 {
+		if against = append(against, sentence(back[0], pkg)); len(back) > 1 {
+			against = append(against, fmt.Sprintf("that leads back (%s)", back[len(back)-1].To.Trace.Ends()))
+		}
 	}
-	for _, o := range inversion.Declared {
-		against = append(against, fmt.Sprintf("%s declares %s < %s", o.At, o.Before.In(pkg), o.After.In(pkg)))
+	if declared := inversion.Declared; len(declared) > 0 {
+		against = append(against, fmt.Sprintf("%s declares %s < %s", declared[0].At, declared[0].Before.In(pkg), declared[len(declared)-1].After.In(pkg)))
 	}
-	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ") + readersNote(inversion)
+	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ")
 }
 
 // readersNote explains how a cycle blocks at a lock that both sides only read.
@@ -154,7 +148,7 @@ func cycleSummary(inversion order.Inversion, pkg string) string {
 	case len(inversion.Declared) > 0:
 		against = "the declared order"
 	}
-	return fmt.Sprintf("%s is taken while %s is held, against %s", end(&e.To, "one ", pkg), end(&e.From, "another ", pkg), against)
+	return fmt.Sprintf("%s is taken while %s is held, against %s", end(&e.To, "one ", pkg), end(&e.From, "another ", pkg), against) + readersNote(inversion)
 }
 
 // who names the function that makes an edge.
@@ -170,9 +164,9 @@ func who(e *record.Edge, pkg string) string {
 func sentence(e *record.Edge, pkg string) string {
 	who := who(e, pkg)
 	if e.Ordered && e.From.Class == e.To.Class {
-		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, e.To.Class.In(pkg), e.To.Trace)
+		return fmt.Sprintf("%s leaves the order of two %s to InOrder (%s)", who, e.To.Class.In(pkg), e.To.Trace.Ends())
 	}
-	return fmt.Sprintf("%s takes %s (%s) while it holds %s (%s)", who, end(&e.To, "one ", pkg), e.To.Trace, end(&e.From, "another ", pkg), e.From.Trace)
+	return fmt.Sprintf("%s takes %s (%s) while it holds %s", who, end(&e.To, "one ", pkg), e.To.Trace.Ends(), end(&e.From, "another ", pkg))
 }
 
 func end(e *record.End, article, pkg string) string {
@@ -184,6 +178,8 @@ func end(e *record.End, article, pkg string) string {
 		return "a parent's " + name
 	case record.Below:
 		return "a child's " + name
+	case record.Element:
+		return strings.Replace(name, e.Class.Name, e.Class.Name+"["+e.Part.Key+"]", 1)
 	case record.Kept:
 		return name + " in " + e.Part.Field.In(pkg)
 	default:

@@ -80,8 +80,10 @@ type Step struct {
 }
 
 // chainOf returns the steps of t, without the middle of a long one.
-func chainOf(t *summary.Trace) (chain Chain) {
-	for _, site := range t.Shown() {
+func chainOf(t *summary.Trace) Chain { return stepsOf(t.Shown()) }
+
+func stepsOf(sites []*summary.Site) (chain Chain) {
+	for _, site := range sites {
 		chain = append(chain, Step{Position: site.Position, Func: site.Func, Text: site.Text})
 	}
 	return chain

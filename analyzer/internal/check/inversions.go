@@ -2,7 +2,6 @@ package check
 
 import (
 	"go/token"
-	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
@@ -52,14 +51,21 @@ func (c *checker) judge(l *record.Layer, all suspects) []order.Inversion {
 	verdict, made := c.verdicts[l]
 	if !made && all.newIn(l) {
 		graph := order.Graph{Own: all[l.LayerID], Declared: order.Declarations(l), Written: func(class ident.Class) (bool, assume.Set) { return written(l, class) }}
-		blamed := map[edgeID]bool{}
+		var imported []*record.Edge
+		likely := map[edgeID]bool{} // of each edge that is blamed below
 		for _, below := range l.View[:len(l.View)-1] {
 			for _, inversion := range c.judge(below, all) {
-				blamed[idOf(inversion.Edge)] = true
+				likely[idOf(inversion.Edge)] = likely[idOf(inversion.Edge)] || inversion.Assumes.Likely()
 			}
-			graph.Imported = append(graph.Imported, all[below.LayerID]...)
+			imported = append(imported, all[below.LayerID]...)
 		}
-		graph.Imported = slices.DeleteFunc(graph.Imported, func(e *record.Edge) bool { return blamed[idOf(e)] })
+		for _, e := range imported {
+			if surely, blamed := likely[idOf(e)]; !blamed {
+				graph.Imported = append(graph.Imported, e)
+			} else if !surely {
+				graph.Doubted = append(graph.Doubted, e)
+			}
+		}
 		verdict = graph.Inversions()
 	}
 	c.verdicts[l] = verdict

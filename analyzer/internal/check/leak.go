@@ -38,12 +38,16 @@ func (s *scope) leak(l *record.Leak) {
 		subject = "a permit of " + subject
 	}
 	how, detail := howLeaked(l)
+	assumes := l.Assumes
+	if l.Kind == record.Recovered {
+		assumes |= s.foreign(l.Held.Trace, l.Leaves)
+	}
 	s.report(directive.Leak, s.leakAnchor(l), evidence{
 		summary: subject + " " + how,
-		message: fmt.Sprintf("%s (%s) %s%s", subject, l.Held.Trace, how, detail),
+		message: fmt.Sprintf("%s (%s) %s%s", subject, l.Held.Trace.Brief(), how, detail),
 		locks:   []ident.Class{l.Held.Class},
 		sides:   []side{{subject + " is taken", l.Held.Trace}, {"and left held", l.Leaves}, {"another path releases it", l.Release}},
-		assumes: l.Assumes,
+		assumes: assumes,
 	})
 }
 
@@ -59,15 +63,17 @@ func (s *scope) leakAnchor(l *record.Leak) *summary.Site {
 
 func howLeaked(l *record.Leak) (how, detail string) {
 	if l.Release != nil {
-		detail = fmt.Sprintf(", though another path releases it (%s)", l.Release)
+		detail = fmt.Sprintf(", though another path releases it (%s)", l.Release.Brief())
 	}
 	switch l.Kind {
 	case record.Continued:
 		return "is still held when the loop goes round", detail
 	case record.Dropped:
 		return "is never released: the function that releases it is dropped", ""
+	case record.Forgotten:
+		return "is still held when the function returns here", ", and no code releases it"
 	case record.Recovered:
-		return "stays held after a panic that is recovered", fmt.Sprintf(" (%s); release it with defer", l.Leaves)
+		return "stays held after a panic that is recovered", fmt.Sprintf(" (%s); release it with defer", l.Leaves.Ends())
 	default:
 		return "is still held when the function returns here", detail
 	}

@@ -17,7 +17,7 @@ import (
 type relock struct {
 	record.Pair
 	at     *summary.Site
-	others []string // further functions that hold the lock over the same inner call
+	others []*summary.Site // in further functions that hold the lock over the same inner call
 }
 
 // checkRelocks reports the relocks and the rereads.
@@ -30,7 +30,7 @@ func (s *scope) checkRelocks() {
 			blocks, assumes = written(s.Layer, p.Held.Class)
 			p.Assumes |= assumes
 		}
-		if at := s.anchor(p.Via, p.Taken.Trace, p.Held.Trace); at != nil && blocks {
+		if at := s.pairAnchor(p.Via, p.Held.Trace, p.Taken.Trace); at != nil && blocks {
 			all, s.relocks = append(all, relock{Pair: p, at: at}), append(s.relocks, at.Position)
 		}
 	}
@@ -49,10 +49,11 @@ func (s *scope) relock(r *relock) {
 	again, while, so := relockWords(&r.Pair, lock)
 	s.report(check, r.at, evidence{
 		summary: again + " " + while,
-		message: fmt.Sprintf("%s (%s) %s (%s)%s%s", again, r.Taken.Trace, while, r.Held.Trace, so, alsoIn(r.others)),
+		message: fmt.Sprintf("%s (%s) %s (%s)%s", again, r.Taken.Trace.Brief(), while, r.Held.Trace.Brief(), so),
 		locks:   []ident.Class{r.Held.Class},
 		sides:   []side{{noun(r.Held.Class, r.Held.Mode, r.at.Pkg) + " is held", r.Held.Trace}, {"and taken again", r.Taken.Trace}},
-		assumes: r.Assumes,
+		others:  r.others,
+		assumes: r.Assumes | s.foreign(r.Held.Trace, r.Taken.Trace),
 	})
 }
 
@@ -65,6 +66,10 @@ func distinctRelocks(all []relock) (kept []relock) {
 	first := map[token.Position]int{}
 	for _, r := range all {
 		calls := branches(r.Taken.Trace.Next)
+		if r.at.InTest() {
+			_, inner := r.Held.Trace.Fork(r.Taken.Trace)
+			calls = append(calls, inner.Site.Position)
+		}
 		if at := slices.IndexFunc(calls, func(p token.Position) bool { _, seen := first[p]; return seen }); at >= 0 {
 			if old := &kept[first[calls[at]]]; old.Held.Class == r.Held.Class && old.Shared() == r.Shared() {
 				old.others = withOther(old.others, old.at, r.at)
@@ -73,6 +78,9 @@ func distinctRelocks(all []relock) (kept []relock) {
 		}
 		for _, p := range branches(r.Taken.Trace) {
 			first[p] = len(kept)
+		}
+		if _, inner := r.Held.Trace.Fork(r.Taken.Trace); r.at.InTest() {
+			first[inner.Site.Position] = len(kept)
 		}
 		kept = append(kept, r)
 	}
@@ -92,7 +100,7 @@ func branches(t *summary.Trace) (calls []token.Position) {
 func relockWords(p *record.Pair, lock string) (again, while, so string) {
 	switch {
 	case p.Shared():
-		return lock + " is read-locked again", "while it is read-locked", "; a writer that queues between the two waits for the first and blocks the second"
+		return lock + " is read-locked again", "while it is read-locked", "; a writer that queues between the two blocks the second"
 	case p.Taken.Mode == summary.Once:
 		return lock + " is entered", "from the function that it is running", ", and waits for that function to return"
 	case p.Taken.Mode == summary.Permit:

@@ -23,9 +23,9 @@ func (s *scope) checkUnlocks() {
 func (s *scope) misuse(m *record.Misuse) {
 	lock := m.Release.In(s.Path)
 	how, earlier := howMisused(m)
-	message := fmt.Sprintf("%s is released (%s) %s", lock, m.Release.Trace, how)
+	message := fmt.Sprintf("%s is released (%s) %s", lock, m.Release.Trace.Brief(), how)
 	if m.Earlier != nil {
-		message += fmt.Sprintf(" (%s)", m.Earlier)
+		message += fmt.Sprintf(" (%s)", m.Earlier.Brief())
 	}
 	s.report(directive.Unlock, s.anchor(nil, m.Release.Trace), evidence{
 		summary: lock + " is released " + how, message: message, locks: []ident.Class{m.Release.Class},
@@ -59,7 +59,7 @@ func (s *scope) handOff(h *record.HandOff) {
 	const cure = "; call AllowHandoff on it, or the tracker may take a wait for it for a deadlock"
 	s.report(directive.Unlock, s.anchor(nil, h.Release), evidence{
 		summary: lock + " is released by another goroutine" + cure,
-		message: fmt.Sprintf("%s (%s) is released by another goroutine (%s)%s", lock, h.Held.Trace, h.Release, cure),
+		message: fmt.Sprintf("%s (%s) is released by another goroutine (%s)%s", lock, h.Held.Trace.Ends(), h.Release.Ends(), cure),
 		locks:   []ident.Class{h.Held.Class},
 		sides:   []side{{lock + " is taken", h.Held.Trace}, {"another goroutine releases it", h.Release}},
 		assumes: h.Assumes,

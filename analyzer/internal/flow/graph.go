@@ -111,15 +111,3 @@ func always(a, b ssa.Instruction) bool {
 	}
 	return a.Block().Dominates(b.Block())
 }
-
-// Fresh reports whether the lock at path is in an object that the site's
-// function made, and that no other goroutine can have reached by then.
-func (s *Site) Fresh(path ident.Path) bool {
-	if path.Kind() != ident.Local {
-		return false
-	}
-	shared, made := s.Func.SharedAt(path)
-	return made && !slices.ContainsFunc(shared, func(at ssa.Instruction) bool {
-		return at == s.Instr || s.Deferred() || precedes(at, s.Instr)
-	})
-}

@@ -50,10 +50,12 @@ func (f *Func) leaks() (leaks []leak) {
 			sibling := slices.IndexFunc(f.pairs, func(p pair) bool {
 				return (p.hold.Trace.Site == h.Trace.Site || p.hold.Lock == h.Lock) && p.release.Trace.Len() <= wrapping
 			})
+			if h.Assumes = e.Holds[i].Assumes; sibling < 0 && !e.Holds[i].ByFunc && f.forgotten(e, h) {
+				leaks = union(leaks, []leak{{record.Forgotten, h, summary.At(f.SiteAt(e.ret.Pos())), nil}}, func(a, b leak) bool { return a.hold.Lock == b.hold.Lock })
+			}
 			if sibling < 0 || e.Holds[i].ByFunc || f.pkg.Program.Assuming(assume.HandedOn, f.meant(e, h)) || f.passesOnFailure(e, h) || f.callsSibling(e, h) {
 				continue
 			}
-			h.Assumes = e.Holds[i].Assumes
 			l := leak{record.Returned, h, summary.At(f.SiteAt(e.ret.Pos())), f.pairs[sibling].release.Trace}
 			if h.Many {
 				l.kind, l.leaves = record.Continued, nil
@@ -65,6 +67,29 @@ func (f *Func) leaks() (leaks []leak) {
 		}
 	}
 	return leaks
+}
+
+// forgotten reports whether nobody can release a lock that f never does: it is
+// private to the package, where every other function releases only what it took.
+func (f *Func) forgotten(e exit, h summary.Hold) bool {
+	class := f.pkg.Program.Class(h.Path)
+	use, known := f.pkg.Program.Use(class)
+	if !known || use.Reachable || use.HandedOff || class.Pkg != f.pkg.Record.Path || h.Path.Kind() == ident.Local || !h.Mode.Mutex() ||
+		h.Trace.Len() > 1 || h.Many || f.SSA.Parent() != nil || f.pkg.consumed[h.Trace.Site] || f.returnsOwner(e.ret, h) {
+		return false
+	}
+	released := false
+	for _, g := range f.pkg.Funcs {
+		for _, o := range g.Summary.Outcomes {
+			if slices.ContainsFunc(o.Releases, func(r summary.Release) bool {
+				return f.pkg.Program.Class(r.Path) == class || f.pkg.Program.Class(r.Path).IsZero()
+			}) {
+				return false
+			}
+		}
+		released = released || slices.ContainsFunc(g.pairs, func(p pair) bool { return f.pkg.Program.Class(p.hold.Path) == class })
+	}
+	return released // one that is never released at all is meant to stop its takers
 }
 
 // meant reports whether the exit hands the lock on, to someone who releases it.

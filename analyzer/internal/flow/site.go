@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -99,13 +100,24 @@ func (s *Site) describeSelect(instr *ssa.Select) {
 }
 
 func (s *Site) communicate(op summary.Op, ch ssa.Value, cases int) {
+	target := s.Func.Value(ch)
 	if cases > 0 && s.Func.pkg.Program.Assuming(assume.CheckedLength, s.measured(ch)) {
 		cases = 0
 	}
 	s.Effects = append(s.Effects, summary.Effect{
-		Op: op, Target: s.Func.pkg.Program.Alias(s.Func.Value(ch)),
-		Comm: &summary.Comm{Cases: cases, Looped: s.Looped()}, Async: s.Async(),
+		Op: op, Target: s.Func.pkg.Program.Alias(target),
+		Comm: &summary.Comm{Cases: cases, Looped: s.repeats(target.Path)}, Async: s.Async(),
 	})
+}
+
+// repeats reports whether a loop brings the site back with the same object at path.
+func (s *Site) repeats(path ident.Path) bool {
+	for head := s.Instr.Block(); head != nil && s.Looped(); head = head.Idom() {
+		if slices.Contains(s.Func.graph.loops[head], s.Instr.Block()) {
+			return !s.Func.varies(path, head)
+		}
+	}
+	return false
 }
 
 // measured reports whether the function has asked for the channel's length on

@@ -33,6 +33,9 @@ func (c Class) In(pkg string) string {
 	return c.String()
 }
 
+// Owner returns the type that has the class as a field. For a variable its name is empty.
+func (c Class) Owner() TypeID { return TypeID{c.Pkg, c.Name[:max(0, strings.LastIndexByte(c.Name, '.'))]} }
+
 // Compare orders classes by package and name.
 func (c Class) Compare(d Class) int {
 	return cmp.Or(cmp.Compare(c.Pkg, d.Pkg), cmp.Compare(c.Name, d.Name))

@@ -59,6 +59,9 @@ func (l *linker) edge(at origin, p *pair) {
 	if p.from != p.to {
 		e.Assumes &^= assume.OfInstances
 	}
+	if p.site != nil && (p.inNewObject(p.held.Path) || p.inNewObject(p.take.Target.Path)) && !p.take.Async && p.from != p.to {
+		e.Assumes |= l.prog.Assume(assume.SharedNew)
+	}
 	if e.Implied && p.take.Trace.Len() > drawn || p.from == p.to && !l.tellApart(p, &e) {
 		return
 	}
@@ -105,11 +108,22 @@ func (l *linker) add(e *record.Edge) {
 	}
 }
 
-// gatesOf returns the other locks that are or may be held whenever the pair is taken.
+// gatesOf returns the gates of a pair. Among them are the other locks that are or
+// may be held whenever it is taken.
 func (l *linker) gatesOf(at origin, p *pair) []record.Gate {
 	gates := l.gates.of(p.take.Held)
 	if at.site != nil && !p.take.Async {
-		gates = slices.Concat(gates, l.gates.of(at.context.MayHeld), l.gates.onEntry(at.site.Func, slices.Concat(at.context.Released, p.take.Released)))
+		gates = append(gates, l.gates.around(at.site, at.context, p.take.Released)...)
 	}
-	return slices.DeleteFunc(gates, func(g record.Gate) bool { return g.Class == p.from || g.Class == p.to })
+	gates = slices.DeleteFunc(gates, func(g record.Gate) bool { return g.Class == p.from || g.Class == p.to })
+	// Nobody waits for a Once that is entered under a mutex of its own object.
+	beside := func(mutex summary.Hold, once summary.Lock) bool {
+		return once.Mode == summary.Once && mutex.Mode == summary.Write && mutex.Path.Object().Same(once.Path.Object())
+	}
+	if beside(p.held, p.take.Lock()) {
+		gates = append(gates, record.Gate{Class: p.from, Once: p.to})
+	} else if slices.ContainsFunc(p.take.Held, func(h summary.Hold) bool { return beside(h, p.held.Lock) && l.prog.Class(h.Path) == p.to }) {
+		gates = append(gates, record.Gate{Class: p.to, Once: p.from})
+	}
+	return gates
 }

@@ -41,6 +41,9 @@ func (l *linker) parts(p *pair) (from, to record.Part) {
 	case p.site != nil && p.interchangeable():
 		return either, either
 	}
+	if from, to = elements(held, taken); from != nothing {
+		return from, to
+	}
 	if from, to = l.lineage(held.Object(), taken.Object()); from != nothing {
 		return from, to
 	}
@@ -54,6 +57,19 @@ func (l *linker) parts(p *pair) (from, to record.Part) {
 		return nothing, nothing
 	}
 	return later, earlier
+}
+
+// elements names the parts of two locks that differ only in a constant key.
+func elements(a, b ident.Path) (aPart, bPart record.Part) {
+	for a.Depth() > 0 && a.Last() == b.Last() {
+		a, b = a.Parent(), b.Parent()
+	}
+	x, y := a.Last().Key, b.Last().Key
+	if !a.Parent().Same(b.Parent()) || x.Kind() != ident.Const || y.Kind() != ident.Const {
+		return nothing, nothing
+	}
+	collection, _ := a.Slot()
+	return record.Part{Kind: record.Element, Field: collection, Key: x.Root().Name}, record.Part{Kind: record.Element, Field: collection, Key: y.Root().Name}
 }
 
 // interchangeable reports whether two runs of the code can take the same two

@@ -60,7 +60,7 @@ type linker struct {
 func Link(prog *program.Program, funcs []*flow.Func) *Links {
 	l := &linker{
 		prog:     prog,
-		gates:    entryGates{prog: prog, known: map[*flow.Func][]record.Gate{}},
+		gates:    entryGates{prog: prog, known: map[*flow.Func][]record.Gate{}, joins: map[*flow.Func][]join{}},
 		edges:    map[edgeKey]*record.Edge{},
 		imported: map[edgeKey]bool{},
 		loaded:   map[record.LayerID]bool{},

@@ -17,8 +17,25 @@ type pairKey struct {
 	direct      bool
 }
 
-// plausible is the most conditional calls in a chain that is believed as it stands.
+// plausible is the most conditional calls in a chain that is believed as it
+// stands. A relock may have twice as many: no second goroutine has to fit it.
 const plausible = 4
+
+// conditions returns what it takes for the chain to the second lock to run.
+func (p *pair) conditions() (assumes assume.Set) {
+	if n := p.take.Trace.Conditions(); n > 2*plausible || n > plausible && !p.held.Path.Same(p.take.Target.Path) {
+		assumes |= assume.ManyConditions
+	}
+	if _, taken := p.local(); taken.Counted {
+		assumes |= assume.LastReference
+	}
+	return assumes
+}
+
+// inNewObject reports whether the lock is part of an object that the pair's function makes.
+func (p *pair) inNewObject(path ident.Path) bool {
+	return path.Root().Name == "" && path.Object().Depth() == 0 && p.site.Func.Makes(path)
+}
 
 // A pairSet keeps the plainest pair of each key.
 type pairSet struct {
@@ -28,9 +45,7 @@ type pairSet struct {
 
 func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	p := pair{site: at.site, held: h, take: *e, from: l.prog.Class(h.Path), to: l.prog.Class(e.Target.Path), via: at.via}
-	if e.Trace.Conditions() > plausible {
-		p.take.Assumes |= l.prog.Assume(assume.ManyConditions)
-	}
+	p.take.Assumes |= l.prog.Assume(p.conditions())
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
 			l.relocks.add(pairKey{taken: e.Trace.Site, from: p.from, held: p.callback()}, &p)
@@ -119,7 +134,10 @@ func (p *pair) direct() bool {
 
 // private reports whether no other goroutine can hold one of the two locks.
 func (p *pair) private() bool {
-	return p.take.Fresh || p.site != nil && !p.take.Async && (p.site.Fresh(p.take.Target.Path) || p.held.Fresh && p.site.Fresh(p.held.Path))
+	if p.site == nil || p.take.Async {
+		return false
+	}
+	return p.site.Private(p.take.Target.Path) || (p.held.Fresh || p.held.Path.Kind() == ident.Param) && p.site.Private(p.held.Path)
 }
 
 // local returns the two chains from the function that holds the first lock.

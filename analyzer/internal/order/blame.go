@@ -20,13 +20,12 @@ type verdict struct {
 }
 
 // blame accepts each edge that closes no cycle with those before it.
-func (g *Graph) blame(arcs []*arc) *verdict {
+func (g *Graph) blame(arcs []*arc, accepted *search) *verdict {
 	v := &verdict{order: arcs, against: map[[2]record.Node]int{}}
-	accepted := search{graph: g, out: map[record.Node][]*record.Edge{}}
 	for _, a := range arcs {
 		before := len(v.inversions)
 		for _, e := range a.edges {
-			if inversion := g.judge(&accepted, a, e); inversion.Edge != nil {
+			if inversion := g.judge(accepted, a, e); inversion.Edge != nil {
 				v.inversions = append(v.inversions, inversion)
 			} else {
 				accepted.add(e)

@@ -23,6 +23,7 @@ import (
 // A Graph is a set of edges to judge.
 type Graph struct {
 	Imported []*record.Edge // those that are no inversion where they come from
+	Doubted  []*record.Edge // imported too, but possible inversions there
 	Own      []*record.Edge
 	Declared *Declared
 
@@ -46,6 +47,7 @@ type arc struct {
 	edges         []*record.Edge
 	rank          rank
 	weight, depth int
+	guessed       int // 1 if none of its edges is likely
 }
 
 // A rank says why an arc is taken for the intended order. Higher is stronger.
@@ -75,64 +77,31 @@ func Suspects(edges []*record.Edge, declared *Declared) func(*record.Edge) bool 
 func (g *Graph) suspects() []*arc {
 	arcs := g.arcs()
 	component := components(arcs)
-	return slices.DeleteFunc(arcs, func(a *arc) bool { return a.rank != forbidden && component[a.from] != component[a.to] })
+	return slices.DeleteFunc(arcs, func(a *arc) bool {
+		return a.rank != forbidden && (component(a.from) == 0 || component(a.from) != component(a.to))
+	})
 }
 
-// Inversions returns the edges without which the graph has no cycle that can block.
-// The likely edges are judged first and alone, so that no guess hides a cycle of theirs.
-func (g *Graph) Inversions() []Inversion {
-	guess := func(e *record.Edge) bool { return !e.Assumes.Likely() }
-	likely := *g
-	likely.Imported, likely.Own = slices.DeleteFunc(slices.Clone(g.Imported), guess), slices.DeleteFunc(slices.Clone(g.Own), guess)
-	found := likely.inversions()
-	if len(likely.Imported)+len(likely.Own) == len(g.Imported)+len(g.Own) {
-		return found
-	}
-	blamed := map[*record.Edge]bool{}
-	for _, inversion := range found {
-		blamed[inversion.Edge] = true
-	}
-	rest := *g
-	rest.Imported = slices.DeleteFunc(slices.Concat(g.Imported, likely.Own), func(e *record.Edge) bool { return blamed[e] })
-	rest.Own = slices.DeleteFunc(slices.Clone(g.Own), func(e *record.Edge) bool { return !guess(e) })
-	return append(found, rest.inversions()...)
-}
-
-func (g *Graph) inversions() []Inversion {
+func (g *Graph) inversions(timing bool) []Inversion {
 	arcs := g.suspects()
 	for _, a := range arcs {
 		a.weight, a.depth = a.places(), a.fewestCalls()
+		if !slices.ContainsFunc(a.edges, func(e *record.Edge) bool { return e.Assumes.Likely() }) {
+			a.guessed = 1
+		}
 	}
 	slices.SortStableFunc(arcs, compareArcs)
 
-	best := g.blame(arcs)
+	newSearch := g.searches(arcs, timing)
+	best := g.blame(arcs, newSearch())
 	for _, suspect := range best.suspects() {
 		// Accepted early, one inversion makes all the code that it contradicts look wrong.
 		demoted := append(slices.DeleteFunc(slices.Clone(best.order), func(a *arc) bool { return a == suspect }), suspect)
-		if other := g.blame(demoted); other.cost < best.cost {
+		if other := g.blame(demoted, newSearch()); other.cost < best.cost {
 			best = other
 		}
 	}
-	for i := range best.inversions {
-		best.inversions[i].Assumes = g.assumes(best.inversions[i])
-	}
 	return best.inversions
-}
-
-// assumes returns what an inversion rests on.
-func (g *Graph) assumes(inversion Inversion) assume.Set {
-	assumes := inversion.Edge.Assumes
-	if len(inversion.Declared) > 0 {
-		return assumes
-	}
-	ring := append([]*record.Edge{inversion.Edge}, inversion.Back...)
-	for i, e := range ring {
-		if assumes |= e.Assumes; e.To.Mode == summary.Read && ring[(i+1)%len(ring)].From.Mode == summary.Read {
-			_, writer := g.Written(e.To.Class)
-			assumes |= writer
-		}
-	}
-	return assumes
 }
 
 func (g *Graph) judge(accepted *search, a *arc, e *record.Edge) Inversion {
@@ -188,6 +157,7 @@ func (g *Graph) applyDeclarations(a *arc) {
 // the source.
 func compareArcs(a, b *arc) int {
 	return cmp.Or(
+		cmp.Compare(a.guessed, b.guessed),
 		cmp.Compare(b.rank, a.rank),
 		cmp.Compare(b.weight, a.weight),
 		cmp.Compare(a.depth, b.depth),

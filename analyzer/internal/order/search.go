@@ -1,112 +1,140 @@
 package order
 
 import (
+	"math/big"
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// A search looks for cycles in which every goroutine can be blocked at once.
+// A search holds the edges that have been accepted.
 type search struct {
-	graph *Graph
-	out   map[record.Node][]*record.Edge
+	cycles graph.Search[*record.Edge]
+	arcs   map[*record.Edge]*graph.Arc[*record.Edge]
+	kept   map[[2]graph.LockID][]*graph.Arc[*record.Edge]
+
+	// reach holds, for each node, the set of those that it leads to. It answers
+	// for most edges that they close no cycle, without a search.
+	reach []big.Int
 }
 
-// A walk is a chain of edges, last first.
-type walk struct {
-	edge   *record.Edge
-	before *walk
+// numbering gives nodes, gates and roles the numbers that the search knows them by.
+type numbering[K comparable] map[K]graph.LockID
+
+func (n numbering[K]) of(key K) graph.LockID {
+	if n[key] == 0 {
+		n[key] = graph.LockID(len(n) + 1)
+	}
+	return n[key]
+}
+
+// searches returns a func that makes an empty search over the edges of arcs. If
+// timing is set, two edges that seem not to run at once close no cycle.
+func (g *Graph) searches(arcs []*arc, timing bool) func() *search {
+	nodes, gates, roles := numbering[record.Node]{}, numbering[record.Gate]{}, numbering[ident.Class]{}
+	role := func(r ident.Role) int {
+		if !r.Sole {
+			return 0
+		}
+		return int(roles.of(r.Class))
+	}
+	byEdge, written := map[*record.Edge]*graph.Arc[*record.Edge]{}, map[graph.LockID]bool{}
+	for _, a := range arcs {
+		if nodes[a.to] == 0 || nodes[a.from] == 0 {
+			written[nodes.of(a.from)], _ = g.Written(a.from.Class)
+			written[nodes.of(a.to)], _ = g.Written(a.to.Class)
+		}
+		for _, e := range a.edges {
+			byEdge[e] = &graph.Arc[*record.Edge]{
+				Edge: e, From: nodes[a.from], To: nodes[a.to], FromMode: mode(e.From.Mode), ToMode: mode(e.To.Mode),
+				InOrder: e.Ordered, FromRole: role(e.From.Role), ToRole: role(e.To.Role),
+			}
+			addGates(byEdge[e], gates, timing)
+		}
+	}
+	return func() *search {
+		return &search{
+			cycles: graph.Search[*record.Edge]{Written: func(id graph.LockID) bool { return written[id] }},
+			arcs:   byEdge, kept: map[[2]graph.LockID][]*graph.Arc[*record.Edge]{}, reach: make([]big.Int, len(nodes)+1),
+		}
+	}
+}
+
+func mode(m summary.Mode) graph.Mode {
+	if m == summary.Read {
+		return graph.Shared
+	}
+	return graph.Exclusive
+}
+
+func addGates(a *graph.Arc[*record.Edge], ids numbering[record.Gate], timing bool) {
+	for _, gate := range a.Edge.Gates {
+		list := &a.Gates
+		switch {
+		case gate.Kind.Timing() && !timing:
+			continue
+		case gate.Kind == record.Before:
+			list = &a.Before
+		case gate.Kind == record.After:
+			list = &a.After
+		case gate.Kind == record.Shared:
+			list = &a.SharedGates
+		}
+		*list = append(*list, ids.of(record.Gate{Class: gate.Class, Once: gate.Once}))
+	}
 }
 
 // add accepts e. Of the edges that block alike, only the plainest is kept.
 func (s *search) add(e *record.Edge) {
-	out := s.out[e.From.Node]
-	switch i := slices.IndexFunc(out, func(old *record.Edge) bool { return alike(old, e) }); {
-	case i < 0:
-		s.out[e.From.Node] = append(out, e)
-	case e.To.Trace.Plainer(out[i].To.Trace):
-		out[i] = e
+	a := *s.arcs[e]
+	ends := [2]graph.LockID{a.From, a.To}
+	if i := slices.IndexFunc(s.kept[ends], func(old *graph.Arc[*record.Edge]) bool { return alike(old.Edge, e) }); i >= 0 {
+		if old := s.kept[ends][i]; e.To.Trace.Plainer(old.Edge.To.Trace) {
+			old.Edge = e
+		}
+		return
+	}
+	s.kept[ends] = append(s.kept[ends], &a)
+	s.cycles.Add(&a)
+	if !s.leads(a.From, a.To) {
+		onward := new(big.Int).SetBit(&s.reach[a.To], int(a.To), 1)
+		for n := range graph.LockID(len(s.reach)) {
+			if n == a.From || s.leads(n, a.From) {
+				s.reach[n].Or(&s.reach[n], onward)
+			}
+		}
 	}
 }
 
+func (s *search) leads(from, to graph.LockID) bool { return s.reach[from].Bit(int(to)) == 1 }
+
 func alike(a, b *record.Edge) bool {
-	return a.To.Node == b.To.Node && a.To.Mode == b.To.Mode && a.From.Mode == b.From.Mode &&
-		a.To.Role == b.To.Role && a.From.Role == b.From.Role && a.Ordered == b.Ordered && a.Assumes.Likely() == b.Assumes.Likely() && slices.Equal(a.Gates, b.Gates)
+	return a.To.Mode == b.To.Mode && a.From.Mode == b.From.Mode && a.To.Role == b.To.Role && a.From.Role == b.From.Role &&
+		a.Ordered == b.Ordered && a.Assumes.Likely() == b.Assumes.Likely() && slices.Equal(a.Gates, b.Gates)
 }
 
 // back returns the fewest edges that make a cycle with e, or nil.
 func (s *search) back(e *record.Edge) []*record.Edge {
-	if e.From.Node == e.To.Node && s.closes(e, &walk{edge: e}) {
-		return []*record.Edge{e}
+	a := s.arcs[e]
+	if a.From != a.To && !s.leads(a.To, a.From) {
+		return nil
 	}
-	seen := map[*record.Edge]bool{}
-	for queue := []*walk{{edge: e}}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range s.out[queue[0].edge.To.Node] {
-			if seen[next] || !s.extends(queue[0], next) {
-				continue
-			}
-			seen[next] = true
-			w := &walk{next, queue[0]}
-			if next.To.Node != e.From.Node {
-				queue = append(queue, w)
-			} else if s.closes(e, w) {
-				return w.edges()[1:]
-			}
+	cycle := s.cycles.Cycle(a)
+	if len(cycle) > 1 {
+		return cycle[1:]
+	}
+	return cycle
+}
+
+// components numbers the nodes that lie on a cycle: see [graph.Components].
+func components(arcs []*arc) func(record.Node) int {
+	nodes := numbering[record.Node]{}
+	numbers := graph.Components(func(yield func(from, to graph.LockID) bool) {
+		for i := 0; i < len(arcs) && yield(nodes.of(arcs[i].from), nodes.of(arcs[i].to)); i++ {
 		}
-	}
-	return nil
-}
-
-func (s *search) extends(w *walk, next *record.Edge) bool {
-	if !s.blocks(w.edge.To, next.From) {
-		return false
-	}
-	for ; w != nil; w = w.before {
-		if gated(w.edge, next) || w.edge.To.Node == next.To.Node && w.edge.From.Node != w.edge.To.Node {
-			return false
-		}
-	}
-	return true
-}
-
-// closes reports whether the walk, which has come round to first, is a deadlock.
-func (s *search) closes(first *record.Edge, w *walk) bool {
-	edges := w.edges()
-	return s.blocks(w.edge.To, first.From) && (len(edges) > 1 || !gated(first, first)) &&
-		slices.ContainsFunc(edges, func(e *record.Edge) bool { return !e.Ordered }) &&
-		slices.ContainsFunc(edges, func(e *record.Edge) bool { return !s.graph.Declared.Allows(e.From.Class, e.To.Class) })
-}
-
-// blocks reports whether one who holds a lock can keep another waiting for it.
-// A reader holds up a reader only through a writer queued between them.
-func (s *search) blocks(wanted, held record.End) bool {
-	if wanted.Role.Excludes(held.Role) {
-		return false
-	}
-	if wanted.Mode != summary.Read || held.Mode != summary.Read {
-		return true
-	}
-	written, _ := s.graph.Written(held.Class)
-	return written
-}
-
-// gated reports whether a third lock keeps the two edges from being taken at once.
-func gated(a, b *record.Edge) bool {
-	for _, x := range a.Gates {
-		for _, y := range b.Gates {
-			if x.Class == y.Class && (x.Mode == summary.Write || y.Mode == summary.Write) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (w *walk) edges() (edges []*record.Edge) {
-	for ; w != nil; w = w.before {
-		edges = append(edges, w.edge)
-	}
-	slices.Reverse(edges)
-	return edges
+	})
+	return func(n record.Node) int { return numbers[nodes[n]] }
 }

@@ -123,11 +123,7 @@ func (x *Expansion) follow(call summary.Effect) {
 			return
 		}
 	}
-	if targets > 1 {
-		call.Assumes |= p.Assume(assume.AnyCallback)
-	} else {
-		call.Assumes |= p.Assume(assume.OnlyCallback)
-	}
+	call.Assumes |= p.Assume(anyInstance(slot, targets, call.Trace.Last))
 	x.open = append(x.open, slot)
 	substitution, role := Substitution{program: p, owner: summary.Value{Path: owner, Assumes: target.Assumes}}, p.Role(target.Path)
 	for i := range bindings {
@@ -143,6 +139,19 @@ func (x *Expansion) follow(call summary.Effect) {
 	if x.open = x.open[:len(x.open)-1]; len(x.open) == 0 {
 		x.Via = nil
 	}
+}
+
+// anyInstance returns what it takes for a callback that is stored in a slot of
+// some object to be called at a site.
+func anyInstance(slot ident.Class, targets int, at *summary.Site) assume.Set {
+	assumes := assume.OnlyCallback
+	if targets > 1 {
+		assumes = assume.AnyCallback
+	}
+	if at.When.Any(func(c *summary.Condition) bool { return c.Nested && c.Field.Owner() == slot.Owner() }) {
+		assumes |= assume.TaggedHook
+	}
+	return assumes
 }
 
 func (x *Expansion) choose(b *record.Binding) bool {

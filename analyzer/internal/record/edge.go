@@ -21,11 +21,28 @@ type End struct {
 	Trace *summary.Trace
 }
 
-// A Gate is a further lock that is held across an edge.
+// A Gate is something that keeps an edge from being taken at once with others.
 type Gate struct {
 	Class ident.Class
-	Mode  summary.Mode
+	Kind  GateKind
+	Once  ident.Class // if set, the lock counts only among the edges of this Once of the same object
 }
+
+// A GateKind says which edges a gate keeps apart.
+type GateKind uint8
+
+// The kinds of gate.
+const (
+	Exclusive GateKind = iota // a further lock is held across the edge
+	Shared                    // for reading
+	Alone                     // only the goroutine that one statement starts takes it
+	Before                    // it ends before the class is closed, or is Done
+	After                     // it starts after a wait for the class
+)
+
+// Timing reports whether the gate is about when code runs. That is known by class
+// only, so it makes a cycle unlikely rather than impossible.
+func (k GateKind) Timing() bool { return k >= Alone }
 
 // An Edge says that To can be taken while From is held.
 type Edge struct {

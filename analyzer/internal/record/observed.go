@@ -64,6 +64,7 @@ const (
 	Continued                 // the next turn of a loop does
 	Dropped                   // the release func is thrown away
 	Recovered                 // a panic skips it, and the program goes on
+	Forgotten                 // no code can release it
 )
 
 // A Leak is a lock that nobody will release.

@@ -97,7 +97,6 @@ type Effect struct {
 	Nested  bool // runs under a lock that has been judged against it already
 	Async   bool // runs in another goroutine
 	Ordered bool // a Take whose Held are in the same call of InOrder
-	Fresh   bool // a Take of a lock that no other goroutine can reach yet
 	Blurred bool // a bound has made the instance unknown
 }
 
@@ -126,7 +125,7 @@ type Call struct {
 // A Comm holds the details of a communication.
 type Comm struct {
 	Cases  int    // of its select, or 1; 0 if it never blocks
-	Looped bool   // it can run again
+	Looped bool   // it can run again on the same object
 	Drains bool   // a receive that goes on until the channel is closed
 	Needs  []Need // what its goroutine does around it
 }

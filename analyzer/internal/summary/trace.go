@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
 // A Site is one call or operation in the source.
@@ -22,7 +24,21 @@ type Site struct {
 	Text      string // such as "a.mu.Lock"
 	Branch    bool   // off the main line of its function: within an if, a case or a loop
 	Generated bool   // in a file that a program wrote
+
+	When *Condition    // what decides whether it runs, the innermost first
+	Sets []ident.Class // for a call of Lock, the fields that its function then sets to constants
 }
+
+// A Condition is a test of some state that the analysis cannot judge.
+type Condition struct {
+	Field  ident.Class // the flag or number that is tested
+	Count  bool        // it, or one around it, tests a count that has just been lowered
+	Nested bool        // the site is inside the if or case, not past an early return
+	Outer  *Condition
+}
+
+// Any reports whether c or a condition around it satisfies is.
+func (c *Condition) Any(is func(*Condition) bool) bool { return c != nil && (is(c) || c.Outer.Any(is)) }
 
 // InTest reports whether the site is in a test file.
 func (s *Site) InTest() bool { return IsTestFile(s.Position.Filename) }
@@ -48,6 +64,7 @@ type Trace struct {
 	Last     *Site // the innermost step
 	Steps    int   // from here on
 	Branches int   // of those, the ones that are off the main line
+	Counted  bool  // one of them runs only when a count has fallen
 }
 
 // At returns the trace of one step.
@@ -81,8 +98,8 @@ func (t *Trace) From(site *Site) *Trace {
 	if site.Branch {
 		head.Branches++
 	}
-	if t != nil {
-		head.Last = t.Last
+	if head.Counted = site.When != nil && site.When.Count; t != nil {
+		head.Last, head.Counted = t.Last, head.Counted || t.Counted
 	}
 	return head
 }
@@ -154,4 +171,20 @@ func (t *Trace) String() string {
 		parts = slices.Insert(parts, 1, fmt.Sprintf("%d more", skipped))
 	}
 	return strings.Join(parts, " -> ")
+}
+
+// Brief spells the chain by its two ends.
+func (t *Trace) Brief() string {
+	if t.Next == nil {
+		return t.Site.Text + " at " + t.Site.String()
+	}
+	return t.Site.Text + " at " + t.Ends()
+}
+
+// Ends spells the places of the chain's two ends.
+func (t *Trace) Ends() string {
+	if t.Next == nil {
+		return t.Site.String()
+	}
+	return t.Site.String() + " -> " + t.Last.String()
 }

@@ -26,6 +26,12 @@ func (f *Func) SharedAt(path ident.Path) (at []ssa.Instruction, made bool) {
 	return f.escapesOf(v), true
 }
 
+// Makes reports whether path starts at an object that f makes.
+func (f *Func) Makes(path ident.Path) bool {
+	isNew, _ := f.made(f.Definition(path.Root()))
+	return isNew
+}
+
 // made reports whether v is a new object, and one that nobody else has yet.
 func (f *Func) made(v ssa.Value) (isNew, unshared bool) {
 	switch v := v.(type) {

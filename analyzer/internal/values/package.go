@@ -16,6 +16,7 @@
 package values
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -66,15 +67,18 @@ type Func struct {
 	flow    *summary.Flow
 	flowing bool
 	last    *ssa.BasicBlock // see mainLine
+
+	conditions  map[*ssa.BasicBlock]*summary.Condition
+	constStores []*ssa.Store
 }
 
 // New describes the types of pkg in the record that prog is for.
-func New(prog *program.Program, pkg *ssa.Package, files []*ast.File, locator Locator) *Package {
+func New(prog *program.Program, pkg *ssa.Package, funcs []*ssa.Function, files []*ast.File, locator Locator) *Package {
 	p := &Package{
 		Program: prog, Record: prog.Record, ssa: pkg, files: files, Locator: locator,
 		byID: map[summary.FuncID]*Func{}, steps: map[fieldKey]ident.Step{}, bound: map[bindingKey]bool{},
 	}
-	p.describeTypes()
+	p.describeTypes(p.findConversions(funcs))
 	return p
 }
 
@@ -184,6 +188,9 @@ func (p *Package) step(of types.Type, index int) (ident.Step, bool) {
 	field, ok := ident.FieldOf(of, index)
 	if !ok {
 		return ident.Step{}, false
+	}
+	if t := p.Program.Type(field.Owner); t != nil {
+		field.Owner = cmp.Or(t.Like, field.Owner)
 	}
 	p.steps[key] = ident.FieldStep(ident.Down, field)
 	return p.steps[key], true

@@ -22,8 +22,11 @@ func (f *Func) Site(instr ssa.Instruction) *summary.Site {
 	if call, ok := instr.(ssa.CallInstruction); ok {
 		pos = CallPos(call)
 	}
-	site := f.SiteAt(pos)
-	site.Branch = !instr.Block().Dominates(f.mainLine())
+	site := f.sites[pos]
+	if site == nil {
+		site = f.SiteAt(pos)
+		site.Branch, site.When, site.Sets = !instr.Block().Dominates(f.mainLine()), f.conditionsOf(instr.Block()), f.setsAfter(instr)
+	}
 	return site
 }
 

@@ -12,13 +12,13 @@ import (
 
 // describeTypes records the package's types, and the locks that they and its
 // variables declare.
-func (p *Package) describeTypes() {
+func (p *Package) describeTypes(like map[ident.TypeID]ident.TypeID) {
 	scope := p.ssa.Pkg.Scope()
 	for _, name := range scope.Names() {
 		switch obj := scope.Lookup(name).(type) {
 		case *types.TypeName:
 			if named, ok := obj.Type().(*types.Named); ok && !obj.IsAlias() && !types.IsInterface(named) {
-				p.describe(named)
+				p.describe(named, like[ident.TypeOf(named)])
 				p.declareFields(ident.Path{}, named, true)
 			}
 		case *types.Var:
@@ -30,20 +30,21 @@ func (p *Package) describeTypes() {
 	}
 }
 
-func (p *Package) describe(named *types.Named) {
-	t := &record.Type{}
+func (p *Package) describe(named *types.Named, like ident.TypeID) {
+	t := &record.Type{Like: like}
+	p.Record.Types.Set(ident.TypeOf(named), t)
 	for m := range named.Methods() {
 		_, pointer := ident.Deref(m.Signature().Recv().Type())
 		t.Methods = append(t.Methods, record.Method{Name: m.Name(), Pointer: pointer})
 	}
 	if s, ok := named.Underlying().(*types.Struct); ok {
 		for i := range s.NumFields() {
-			if f, _ := ident.FieldOf(named, i); f.Embedded || f.Rendered && f.Target.Name != "" {
+			step, _ := p.step(named, i)
+			if f := step.Field(); f.Embedded || f.Rendered && f.Target.Name != "" {
 				t.Fields = append(t.Fields, f)
 			}
 		}
 	}
-	p.Record.Types.Set(ident.TypeOf(named), t)
 }
 
 func (p *Package) declareFields(at ident.Path, t types.Type, reachable bool) {
@@ -118,16 +119,14 @@ func plain(t types.Type) bool {
 		return plain(array.Elem())
 	}
 	t, _ = ident.Deref(t)
-	_, basic := t.Underlying().(*types.Basic)
-	return basic || IsError(t)
+	return isBasic(t) || IsError(t)
 }
 
 // refers reports whether values of type t can lead to a lock, a channel or
 // something to call.
 func refers(t types.Type) bool {
 	t, keys := innermost(t)
-	_, basic := t.Underlying().(*types.Basic)
-	return keys || !basic && !IsError(t)
+	return keys || !isBasic(t) && !IsError(t)
 }
 
 func isChan(t types.Type) bool {

@@ -15,7 +15,6 @@ package waits
 import (
 	"go/token"
 	"slices"
-	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
@@ -197,7 +196,7 @@ func (f *finder) relevant(w *operation, h summary.Hold, class ident.Class) bool 
 		return false
 	case w.Op != summary.Wait && (use.Reachable || class.Pkg != w.At.Pkg || f.incomplete):
 		return false
-	case owner(lock) == owner(class) && w.Target.Path.Depth() > 0 && h.Path.Depth() > 0 && !h.Path.Object().Same(w.Target.Path.Parent()):
+	case lock.Owner() == class.Owner() && w.Target.Path.Depth() > 0 && h.Path.Depth() > 0 && !h.Path.Object().Same(w.Target.Path.Parent()):
 		return false // the lock of one object says nothing about the peers of another
 	}
 	return w.Op != summary.CondWait || f.besideCond(w, lock)
@@ -208,8 +207,4 @@ func (f *finder) besideCond(w *operation, lock ident.Class) bool {
 	locker := f.prog.Select(f.prog.Select(w.Target, ident.CondStep), ident.LockerStep)
 	own, _ := f.prog.Canonical(locker, summary.Write)
 	return !slices.Contains(own.Path.Steps(0), ident.CondStep) && !f.prog.Class(own.Path).IsZero() && f.prog.Class(own.Path) != lock
-}
-
-func owner(c ident.Class) ident.Class {
-	return ident.Class{Pkg: c.Pkg, Name: c.Name[:strings.LastIndexByte(c.Name, '.')+1]}
 }
