@@ -49,6 +49,7 @@ const (
 	TaggedHook
 	SharedNew
 	InDependency
+	LogHandler
 
 	// These hide findings.
 	Compared
@@ -68,7 +69,7 @@ const (
 
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
-const Trusted = BackPointer | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
+const Trusted = LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
 	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
 
 // OfInstances holds those that only say which instance of a class is meant.
@@ -96,6 +97,7 @@ var rules = map[Set]struct{ name, text string }{
 	TaggedHook:        {"tagged-hook", "the callback is stored in an object whose other fields let it be called there"},
 	SharedNew:         {"shared-new", "another goroutine locks an object while the function that makes it is still at work"},
 	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault that lies wholly inside it"},
+	LogHandler:        {"log-handler", "the logger has whichever of slog's text and JSON handlers calls this method"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

@@ -138,7 +138,7 @@ func (b *builder) build() {
 // analyze observes the functions of the program's layer.
 func (b *builder) analyze(funcs []*flow.Func) {
 	l := &layer{Layer: b.prog.Layer, Links: link.Link(b.prog, funcs)}
-	l.observed = record.Observed{Relocks: l.Relocks, Nestings: l.Nestings}
+	l.observed = record.Observed{Relocks: l.Relocks, Nestings: l.Nestings, Callouts: l.Callouts}
 	for _, f := range funcs {
 		f.Observe(&l.observed)
 		b.funcs = append(b.funcs, f.Describe())
@@ -160,7 +160,7 @@ func (b *builder) finish() {
 	var gaps []record.Gap
 	for _, f := range slices.Backward(b.funcs) { // the initializer of the package's own files is the one kept
 		b.record.Funcs.Set(f.ID, f)
-		if s := exported(f.Summary, b.Std); len(s.Effects)+len(s.Outcomes)+s.Runs > 0 || s.Recovers || s.Stops {
+		if s := exported(f.Summary, b.Std); len(s.Effects)+len(s.Outcomes)+s.Runs > 0 || s.Recovers || s.Stops || s.Slow != nil {
 			b.record.Summaries.Set(f.ID, s)
 		}
 		if f.Bounds != 0 {
@@ -172,16 +172,16 @@ func (b *builder) finish() {
 }
 
 // exported returns s as importers see it. Nobody else can take the locks of the
-// standard library, so all that matters there is which arguments it calls.
+// standard library, so all that matters there is which arguments, and which
+// fields of its arguments, it calls.
 func exported(s *summary.Summary, std bool) *summary.Summary {
 	if !std {
 		return s
 	}
 	calls := &summary.Summary{Stops: s.Stops, Runs: s.Runs}
 	for _, e := range s.Effects {
-		if p := e.Target.Path; e.Op == summary.Invoke && p.Kind() == ident.Param && p.Depth() == 0 {
-			e.Held, e.Released, e.Nested = nil, nil, false
-			calls.Effects = append(calls.Effects, e)
+		if p := e.Target.Path; e.Op == summary.Invoke && p.Kind() == ident.Param && p.Depth() <= 1 {
+			calls.Effects = append(calls.Effects, summary.Effect{Op: e.Op, Target: e.Target, Call: e.Call, When: e.When})
 		}
 	}
 	return calls

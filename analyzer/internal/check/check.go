@@ -59,6 +59,7 @@ func (c *checker) record(r *record.Record) (findings []Finding) {
 		s.checkLeaks()
 		s.checkUnlocks()
 		s.checkBlocked()
+		s.checkCallouts()
 		s.checkCycles()
 		s.checkUnordered()
 		findings = append(findings, s.findings...)

@@ -3,8 +3,8 @@ package directive
 // A Check is a kind of finding, and the Category of its diagnostics.
 type Check string
 
-// The checks. Unordered states a rule and Directive finds bad comments; the
-// others report faults.
+// The checks. Unordered and Callout state rules and Directive finds bad
+// comments; the others report faults.
 const (
 	Unordered Check = "unordered"
 	Cycle     Check = "cycle"
@@ -13,10 +13,11 @@ const (
 	Leak      Check = "leak"
 	Unlock    Check = "unlock"
 	Blocked   Check = "blocked"
+	Callout   Check = "callout"
 	Directive Check = "directive"
 )
 
 // Checks returns every check, in the order in which the manual lists them.
 func Checks() []Check {
-	return []Check{Unordered, Cycle, Relock, Reread, Leak, Unlock, Blocked, Directive}
+	return []Check{Unordered, Cycle, Relock, Reread, Leak, Unlock, Blocked, Callout, Directive}
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,6 +22,7 @@ func (s *Site) resolve() []program.Callee {
 	call := &s.Effects[0]
 	callees := s.callees(call.Target, call.Call)
 	s.findEnding(callees)
+	s.findSlow(callees)
 	if len(callees) == 1 && !s.open && !s.Async() && callees[0].Summary != nil && callees[0].Summary.Runs > 0 && callees[0].Summary.Runs <= len(callees[0].Args) {
 		// The callee stands for a call of its argument, which is therefore not handed over.
 		s.handsOff, s.mayTake = nil, nil
@@ -53,13 +55,44 @@ func (s *Site) findEnding(callees []program.Callee) {
 	}
 }
 
+// findSlow tells whether the call sleeps or waits for the network.
+func (s *Site) findSlow(callees []program.Callee) {
+	if s.Async() {
+		return
+	}
+	if kind := known.Slow(calleeOf(s.Instr.(ssa.CallInstruction).Common())); kind != 0 {
+		s.Slow = &summary.Slow{Kind: kind, Trace: summary.At(s.Where())}
+	}
+	for _, c := range callees {
+		if c.Summary != nil && c.Summary.Slow != nil && s.Slow == nil {
+			s.Slow = &summary.Slow{Kind: c.Summary.Slow.Kind, Trace: c.Summary.Slow.Trace.From(s.Where())}
+		}
+	}
+}
+
+// slow returns the plainest slow call that f makes without having let a caller's lock go.
+func (f *Func) slow() (plainest *summary.Slow) {
+	for _, s := range f.Sites {
+		if s.Slow != nil && slices.ContainsFunc(s.Contexts, func(c Context) bool { return len(c.Released) == 0 }) && (plainest == nil || s.Slow.Trace.Plainer(plainest.Trace)) {
+			plainest = s.Slow
+		}
+	}
+	return plainest
+}
+
+// calleeOf returns the function or interface method called, or nil for a func value.
+func calleeOf(call *ssa.CallCommon) *types.Func {
+	if fn := call.StaticCallee(); fn != nil {
+		obj, _ := fn.Object().(*types.Func)
+		return obj
+	}
+	return call.Method
+}
+
 // calleeName returns the bare name of the function or method called, if it has one.
 func calleeName(call *ssa.CallCommon) string {
-	if call.IsInvoke() {
-		return call.Method.Name()
-	}
-	if fn := call.StaticCallee(); fn != nil && fn.Object() != nil {
-		return fn.Object().Name()
+	if callee := calleeOf(call); callee != nil {
+		return callee.Name()
 	}
 	return ""
 }

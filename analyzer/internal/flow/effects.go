@@ -35,10 +35,11 @@ type kindKey struct {
 	ordered  bool
 	named    bool
 	holding  bool
+	retaken  bool
 }
 
 func keyOf(e *summary.Effect) effectKey {
-	key := effectKey{kindKey: kindKey{op: e.Op, mode: e.Mode, ordered: e.Ordered, holding: len(e.Held) > 0}, target: e.Target.Path}
+	key := effectKey{kindKey: kindKey{op: e.Op, mode: e.Mode, ordered: e.Ordered, holding: len(e.Held) > 0, retaken: e.Retaken}, target: e.Target.Path}
 	if len(e.Held) > 0 {
 		key.held = e.Held[len(e.Held)-1].Path
 	}

@@ -73,8 +73,9 @@ type Site struct {
 	// in which it runs.
 	Contexts []Context
 
-	Nests        bool // a callee does something under a lock that is yet to be judged
-	Communicates bool // it or a callee communicates
+	Slow         *summary.Slow // the nearest sleep or network I/O that it waits for
+	Nests        bool          // a callee does something under a lock that is yet to be judged
+	Communicates bool          // it or a callee communicates
 
 	index    int
 	outcomes []summary.Outcome // in the terms of Func; none if all is left as it was

@@ -29,12 +29,22 @@ func (f *Func) findSites() {
 		}
 	}
 	for _, site := range f.Sites {
+		if site.spent() {
+			site.Effects[0].When = summary.Guard{summary.Equal(ident.True, ident.True, false)}
+		}
 		for _, callee := range site.resolve() {
 			if g := f.pkg.byID[callee.ID]; g != nil {
 				g.Callers = append(g.Callers, site)
 			}
 		}
 	}
+}
+
+// spent reports whether the site goes through a Once that has run by then.
+func (s *Site) spent() bool {
+	return len(s.Effects) > 0 && known.IsOnce(&s.Effects[0]) && slices.ContainsFunc(s.Func.Sites[:s.index], func(earlier *Site) bool {
+		return len(earlier.Effects) > 0 && known.SameOnce(&earlier.Effects[0], &s.Effects[0]) && !earlier.Async() && earlier.AlwaysBefore(s)
+	})
 }
 
 func (s *Site) describe() {

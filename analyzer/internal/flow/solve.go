@@ -50,7 +50,7 @@ func (f *Func) solve() {
 		}
 	}
 	f.run(false)
-	f.Summary.Stops, f.Summary.Runs = f.stops(), f.runsOnce()
+	f.Summary.Stops, f.Summary.Runs, f.Summary.Slow = f.stops(), f.runsOnce(), f.slow()
 	f.solved = finished
 }
 

@@ -1,14 +1,26 @@
 package known
 
-import "github.com/lockgraph/lockgraph/analyzer/internal/summary"
+import (
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// Fields through which a library calls back. What is in one is known where the
+// object's maker is in sight.
+var (
+	poolNew = ident.FieldStep(ident.Down, ident.Field{Owner: ident.TypeID{Pkg: "sync", Name: "Pool"}, Name: "New", Indirect: true, Rendered: true})
+	logOut  = ident.FieldStep(ident.Down, ident.Field{Owner: ident.TypeID{Pkg: "log", Name: "Logger"}, Name: "out", Indirect: true})
+)
+
+func callsField(field ident.Step, method string, args ...summary.Value) summary.Effect {
+	return summary.Effect{Op: summary.Invoke, Target: summary.Value{Path: receiver.Then(field)}, Call: &summary.Call{Method: method, Args: args}}
+}
 
 func (t *tables) addCallbacks() {
 	t.summaries[fn("time", "AfterFunc")] = does(spawns(1))
 	t.summaries[fn("context", "AfterFunc")] = does(spawns(1))
 	t.summaries[method("sync", "Map", "Range")] = does(calls(1, summary.Value{}, elements(0)))
-	for _, name := range []string{"OnceFunc", "OnceValue", "OnceValues"} {
-		t.flows[fn("sync", name)] = returns(summary.Param(0))
-	}
+	t.summaries[method("sync", "Pool", "Get")] = does(callsField(poolNew, ""))
 	// These reach their callback through deep recursion or reflection.
 	for _, name := range []string{"Slice", "SliceStable", "SliceIsSorted"} {
 		t.summaries[fn("sort", name)] = does(calls(1))
@@ -53,7 +65,12 @@ func (t *tables) printers(id summary.FuncID, skip int, also ...summary.Effect) {
 	} {
 		s := does(append([]summary.Effect{e}, also...)...)
 		s.Stops = id.Name == "Fatal" || id.Name == "Panic" || id.Name == "Skip"
-		t.summaries[summary.FuncID{Type: id.Type, Name: id.Name + suffix}] = s
+		if id.Name == "Panic" {
+			s.Effects = append(s.Effects, summary.Effect{Op: summary.Panic})
+		}
+		if (id.Type.Pkg != "testing" || suffix != "ln") && (id != fn("fmt", "Error") || suffix == "f") {
+			t.summaries[summary.FuncID{Type: id.Type, Name: id.Name + suffix}] = s
+		}
 	}
 }
 
@@ -67,16 +84,30 @@ func (t *tables) addRendering() {
 	}
 	for _, name := range []string{"Print", "Fatal", "Panic"} {
 		t.printers(fn("log", name), 0)
-		t.printers(method("log", "Logger", name), 1)
+		t.printers(method("log", "Logger", name), 1, callsField(logOut, "Write", summary.Value{}))
+	}
+	t.flows[fn("log", "New")] = returns(summary.Value{Shape: &summary.Shape{Fields: []summary.Member{{At: ident.Path{}.Then(logOut), Value: summary.Param(0)}}}})
+	read := calls(0)
+	read.Call.Method, read.Call.Args = "Read", []summary.Value{{}}
+	for _, name := range []string{"Fscan", "Fscanf", "Fscanln"} {
+		t.summaries[fn("fmt", name)] = does(read)
 	}
 	for _, name := range []string{"Log", "Error", "Fatal", "Skip"} {
 		t.printers(method("testing", "common", name), 1)
 	}
-
-	t.summaries[fn("encoding/json", "Marshal")] = does(renders(summary.Marshal, 0))
-	t.summaries[fn("encoding/json", "MarshalIndent")] = does(renders(summary.Marshal, 0))
-	t.summaries[method("encoding/json", "Encoder", "Encode")] = does(renders(summary.Marshal, 1))
+	t.addEncoders()
 	t.addSlog()
+}
+
+func (t *tables) addEncoders() {
+	for pkg, how := range map[string]summary.Dispatch{"encoding/json": summary.Marshal, "encoding/xml": summary.MarshalXML} {
+		t.summaries[fn(pkg, "Marshal")] = does(renders(how, 0))
+		t.summaries[fn(pkg, "MarshalIndent")] = does(renders(how, 0))
+		t.summaries[method(pkg, "Encoder", "Encode")] = does(renders(how, 1))
+	}
+	t.summaries[method("encoding/gob", "Encoder", "Encode")] = does(renders(summary.MarshalGob, 1))
+	t.summaries[fn("encoding/json", "Unmarshal")] = does(renders(summary.Unmarshal, 1))
+	t.summaries[method("encoding/json", "Decoder", "Decode")] = does(renders(summary.Unmarshal, 1))
 }
 
 func (t *tables) addSlog() {
@@ -86,8 +117,9 @@ func (t *tables) addSlog() {
 		operands[level], operands[level+"Context"] = 1, 2
 	}
 	for name, param := range operands {
-		t.summaries[fn(slog, name)] = does(renders(summary.Log, param))
-		t.summaries[method(slog, "Logger", name)] = does(renders(summary.Log, param+1))
+		byDefault, byLogger := renders(summary.Log, param), renders(summary.Log, param+1)
+		byDefault.Call.Args, byLogger.Call.Args = []summary.Value{{}}, []summary.Value{summary.Param(0)}
+		t.summaries[fn(slog, name)], t.summaries[method(slog, "Logger", name)] = does(byDefault), does(byLogger)
 	}
 	// An Attr stands for the value in it.
 	t.flows[fn(slog, "Any")] = returns(summary.Collect(summary.Value{}.Path, []summary.Value{summary.Param(1)}))

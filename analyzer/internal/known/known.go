@@ -1,6 +1,9 @@
 // Package known describes library functions whose source the analysis does not
 // follow: the locks themselves, and functions that call back by reflection or
 // through the runtime. Everything else is derived from source.
+//
+// A description is a summary like any other. That of sync.Once's Do says: take
+// the receiver, and then call parameter 1 while it is held.
 package known
 
 import (
@@ -24,6 +27,7 @@ type Library struct{}
 type tables struct {
 	summaries map[summary.FuncID]*summary.Summary
 	flows     map[summary.FuncID]*summary.Flow
+	slow      map[summary.FuncID]summary.Slowness
 	lockers   map[string]*summary.Summary
 }
 
@@ -33,6 +37,7 @@ func build() *tables {
 	t := &tables{
 		summaries: map[summary.FuncID]*summary.Summary{},
 		flows:     map[summary.FuncID]*summary.Flow{},
+		slow:      map[summary.FuncID]summary.Slowness{},
 		lockers:   lockMethods(summary.Param(0).Path.Then(ident.LockerStep), false),
 	}
 	t.addLocks()
@@ -42,15 +47,23 @@ func build() *tables {
 	t.addRendering()
 	t.addContainers()
 	t.addExits()
+	t.addOnce()
+	t.addSlow()
 	return t
 }
 
 // Summary implements [program.Library].
 func (Library) Summary(id summary.FuncID, args []summary.Value) (*summary.Summary, []summary.Value) {
-	if id.Type.Pkg == lockPath && id.Type.Name == "" && len(args) > 0 {
+	switch {
+	case len(args) == 0:
+	case id.Type == ident.TypeID{Pkg: lockPath}:
 		if s, locks := inOrder(id.Name, args[len(args)-1]); s != nil {
 			return s, locks
 		}
+	case id.Type == onceFunc.Type && (id == onceFunc || slices.Contains(onceMakers, id)):
+		return once(id, args[0]), args
+	case id == acquire && len(args) > 1 && args[1].Shape != nil && args[1].Shape.Type == endless:
+		return does(comm(summary.Wait, 1)), args
 	}
 	return all.summaries[id], args
 }

@@ -47,7 +47,6 @@ func (t *tables) addLocks() {
 		}
 		t.flows[method(pkg, "RWMutex", "RLocker")] = returns(summary.Value{Path: receiver.Then(ident.Step{Kind: ident.Reader})})
 	}
-	t.summaries[method("sync", "Once", "Do")] = runsUnder(summary.Lock{Path: receiver, Mode: summary.Once}, 1)
 	t.flows[fn(lockPath, "InOrder")] = returns(releaser(lockPath, 0))
 	t.flows[fn(lockPath, "InOrderContext")] = returns(releaser(lockPath, 0))
 }
@@ -118,6 +117,13 @@ func (t *tables) addPool(name string, pool summary.Lock, firstParam int) {
 	t.summaries[fn(limitPath, release)] = &summary.Summary{Outcomes: []summary.Outcome{{Releases: []summary.Release{{Lock: ticket, Maybe: true}}}}}
 }
 
+const weighted = "golang.org/x/sync/semaphore"
+
+var (
+	acquire = method(weighted, "Weighted", "Acquire")
+	endless = ident.TypeID{Pkg: "context", Name: "emptyCtx"} // the contexts that are never done
+)
+
 func comm(op summary.Op, cases int) summary.Effect {
 	return summary.Effect{Op: op, Target: summary.Param(0), Comm: &summary.Comm{Cases: cases}}
 }
@@ -131,16 +137,23 @@ func (t *tables) addWaits() {
 
 	const errgroup = "golang.org/x/sync/errgroup"
 	t.summaries[method(errgroup, "Group", "Wait")] = does(comm(summary.Wait, 1))
-	t.summaries[method(errgroup, "Group", "Go")] = does(spawns(1), done)
+	room, limit := comm(summary.Wait, 1), comm(summary.Done, 0)
+	room.Comm.Limit, limit.Comm.Limit = true, true
+	t.summaries[method(errgroup, "Group", "SetLimit")] = does(limit)
+	t.summaries[method(errgroup, "Group", "Go")] = does(room, spawns(1), done)
 	t.summaries[method(errgroup, "Group", "TryGo")] = does(spawns(1), done)
 
-	const weighted = "golang.org/x/sync/semaphore"
-	t.summaries[method(weighted, "Weighted", "Acquire")] = does(comm(summary.Wait, 1))
+	t.summaries[acquire] = does(comm(summary.Wait, 2)) // the other case is its context
+	for _, name := range []string{"Background", "TODO"} {
+		t.flows[fn("context", name)] = returns(summary.Value{}.Typed(endless, false))
+	}
 	t.summaries[method(weighted, "Weighted", "Release")] = does(comm(summary.Done, 0))
 
 	wait := comm(summary.CondWait, 1)
 	wait.Released = []summary.Lock{{Path: receiver.Then(ident.CondStep).Then(ident.LockerStep)}}
-	t.summaries[method("sync", "Cond", "Wait")] = does(wait)
+	again := takes(wait.Released[0])
+	again.Released, again.Retaken = wait.Released, true
+	t.summaries[method("sync", "Cond", "Wait")] = does(wait, again)
 	t.summaries[method("sync", "Cond", "Signal")] = does(comm(summary.CondSignal, 0))
 	t.summaries[method("sync", "Cond", "Broadcast")] = does(comm(summary.CondSignal, 0))
 	locker := summary.Member{At: ident.Path{}.Then(ident.CondStep), Value: summary.Param(0)}

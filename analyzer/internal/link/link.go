@@ -36,6 +36,7 @@ type pair struct {
 type Links struct {
 	Relocks  []record.Pair
 	Nestings []record.Pair
+	Callouts []record.Callout
 	Edges    []*record.Edge // one for each place that takes the outer lock
 	Open     []summary.Hold // holds that span a call with an unknown callee
 
@@ -52,6 +53,7 @@ type linker struct {
 	loaded            map[record.LayerID]bool
 	lent              []lentEdge
 	pending           map[pendingKey]bool
+	called            map[*flow.Site]bool // those that have a callout
 	open              map[*summary.Trace]bool
 }
 
@@ -64,6 +66,7 @@ func Link(prog *program.Program, funcs []*flow.Func) *Links {
 		edges:    map[edgeKey]*record.Edge{},
 		imported: map[edgeKey]bool{},
 		loaded:   map[record.LayerID]bool{},
+		called:   map[*flow.Site]bool{},
 		pending:  map[pendingKey]bool{},
 		open:     map[*summary.Trace]bool{},
 	}
@@ -121,6 +124,9 @@ func (l *linker) site(site *flow.Site, contexts []flow.Context) {
 		}
 	}
 	site.Expand(&x, contexts[0].Held)
+	if site.Slow != nil {
+		l.callout(site, contexts[0].Held, record.Callout{Call: site.Slow.Trace, Waits: site.Slow.Kind})
+	}
 }
 
 func isTake(e *summary.Effect) bool { return e.Op == summary.Take }
@@ -136,6 +142,9 @@ func (l *linker) effect(at origin, e summary.Effect) {
 		}
 	case summary.Invoke:
 		l.unresolved(&e)
+		if at.site != nil && at.via == nil && l.supplied(at.site.Func, &e) {
+			l.callout(at.site, e.Held, record.Callout{Call: e.Trace, Assumes: e.Assumes})
+		}
 	default:
 	}
 }

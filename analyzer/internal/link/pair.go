@@ -45,6 +45,9 @@ type pairSet struct {
 
 func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	p := pair{site: at.site, held: h, take: *e, from: l.prog.Class(h.Path), to: l.prog.Class(e.Target.Path), via: at.via}
+	if e.Retaken && (p.from == p.to || slices.Contains(e.Target.Path.Steps(0), ident.CondStep)) {
+		return // the Cond's lock is not known, and may be this one
+	}
 	p.take.Assumes |= l.prog.Assume(p.conditions())
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {

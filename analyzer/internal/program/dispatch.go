@@ -83,6 +83,8 @@ type resolver struct {
 	program *Program
 	open    func(summary.Value, *summary.Call)
 	callees []Callee
+
+	rendering []ident.TypeID // the structs whose fields are being rendered
 }
 
 func (r *resolver) resolve(target summary.Value, call *summary.Call, depth int) {

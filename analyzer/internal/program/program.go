@@ -125,10 +125,14 @@ func (p *Program) Foreign(c ident.Class) bool {
 	return r != nil && r.Module != p.Record.Module && !r.Code.Get().Classes[c].Reachable
 }
 
+// Settable reports whether an importer can put a func or interface in the slot.
+func (p *Program) Settable(slot ident.Class) bool {
+	return p.Tracks(slot) && (token.IsExported(slot.Name[strings.LastIndex(slot.Name, ".")+1:]) || p.Traits(slot).Open)
+}
+
 // Bindable reports whether a call through the slot can ever be resolved.
 func (p *Program) Bindable(slot ident.Class) bool {
-	exported := token.IsExported(slot.Name[strings.LastIndex(slot.Name, ".")+1:])
-	return p.Tracks(slot) && (exported || len(p.bindings[slot]) > 0 || p.Traits(slot).Open)
+	return len(p.bindings[slot]) > 0 || p.Settable(slot)
 }
 
 func (p *Program) summary(id summary.FuncID, args []summary.Value) (*summary.Summary, []summary.Value) {

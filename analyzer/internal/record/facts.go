@@ -44,8 +44,9 @@ type Type struct {
 
 // A Method is one that a type declares itself.
 type Method struct {
-	Name    string
-	Pointer bool
+	Name            string
+	Pointer         bool
+	Params, Results int
 }
 
 // Traits are what the stores into a field or variable show about it.

@@ -17,6 +17,7 @@ type Observed struct {
 	Misuses  []Misuse
 	HandOffs []HandOff
 	Stalls   []Stall
+	Callouts []Callout
 }
 
 // An Op is the taking or releasing of a lock.
@@ -109,5 +110,13 @@ type Stall struct {
 	Peer    *summary.Trace // to the operation that ends the wait
 	Take    *summary.Trace // to where the peer takes the lock
 	After   bool           // it takes the lock once it has stopped receiving
+	Assumes assume.Set
+}
+
+// A Callout is a call under a lock that takes as long as somebody else likes.
+type Callout struct {
+	Held    Op
+	Call    *summary.Trace
+	Waits   summary.Slowness // zero for a call of a func that a caller supplies
 	Assumes assume.Set
 }

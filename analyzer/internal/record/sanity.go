@@ -13,7 +13,7 @@ import (
 // Sanity returns the ways in which r breaks the invariants that its readers rely
 // on. It is for tests.
 func (r *Record) Sanity() error {
-	s := sanity{traces: map[*summary.Trace]bool{}}
+	s := sanity{std: r.Std, traces: map[*summary.Trace]bool{}}
 	for id, f := range r.Funcs.All() {
 		s.where = fmt.Sprint(id)
 		s.require(f.ID == id && id.Type.Pkg == r.Path, "it is filed under another name or package")
@@ -33,6 +33,7 @@ func (r *Record) Sanity() error {
 
 type sanity struct {
 	where  string
+	std    bool // its exported summaries leave out how they come to call back
 	errs   []error
 	traces map[*summary.Trace]bool
 }
@@ -79,7 +80,9 @@ func (s *sanity) summary(sum *summary.Summary, params int) {
 	for _, e := range sum.Effects {
 		e.Target.Walk(func(v summary.Value) { public(v.Path) })
 		holds(e.Held)
-		s.trace(e.Trace)
+		if !s.std {
+			s.trace(e.Trace)
+		}
 		s.require(e.Op == summary.Invoke == (e.Call != nil) && e.Op.Comm() == (e.Comm != nil), "an effect has the details of another kind")
 	}
 	for _, o := range sum.Outcomes {

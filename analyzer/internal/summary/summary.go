@@ -97,6 +97,7 @@ type Effect struct {
 	Nested  bool // runs under a lock that has been judged against it already
 	Async   bool // runs in another goroutine
 	Ordered bool // a Take whose Held are in the same call of InOrder
+	Retaken bool // a Take by which Cond.Wait gets its lock back
 	Blurred bool // a bound has made the instance unknown
 }
 
@@ -108,11 +109,18 @@ type Dispatch uint8
 
 // The kinds of dispatch.
 const (
-	Direct  Dispatch = iota // the target itself, or its Method
-	Printf                  // Target's elements are printed by the format Args[0]
-	Print                   // Target or its elements are printed
-	Marshal                 // Target is encoded as JSON
-	Log                     // Target or its elements are logged by slog
+	Direct      Dispatch = iota // the target itself, or its Method
+	Printf                      // Target's elements are printed by the format Args[0]
+	Print                       // Target or its elements are printed, as by %v
+	PrintGo                     // as by %#v
+	PrintNumber                 // as by %d
+	Marshal                     // Target is encoded as JSON
+	Unmarshal                   // or decoded
+	MarshalXML
+	MarshalGob
+	Log     // Target or its elements are logged by the slog.Logger Args[0]
+	LogText // by a TextHandler
+	LogJSON // by a JSONHandler
 )
 
 // A Call holds the details of an Invoke.
@@ -127,6 +135,7 @@ type Comm struct {
 	Cases  int    // of its select, or 1; 0 if it never blocks
 	Looped bool   // it can run again on the same object
 	Drains bool   // a receive that goes on until the channel is closed
+	Limit  bool   // of errgroup: a Wait that blocks only if the group has a limit, or a Done that sets one
 	Needs  []Need // what its goroutine does around it
 }
 
@@ -161,9 +170,26 @@ func (o Outcome) Idle() bool { return len(o.Holds)+len(o.Releases)+len(o.MayHold
 type Summary struct {
 	Effects  []Effect
 	Outcomes []Outcome
-	Recovers bool // calls recover, and does not panic again
-	Stops    bool // never returns
-	Runs     int  // one more than the parameter that it calls exactly once, if any
+	Recovers bool  // calls recover, and does not panic again
+	Slow     *Slow // the nearest sleep or network I/O below it
+	Stops    bool  // never returns
+	Runs     int   // one more than the parameter that it calls exactly once, if any
+}
+
+// A Slowness is something other than a lock or a signal that a call waits for.
+type Slowness uint8
+
+// The kinds of slowness.
+const (
+	Sleep Slowness = iota + 1
+	Network
+)
+
+// A Slow is a call that sleeps or waits for the network, with the callers' locks
+// as they were on entry.
+type Slow struct {
+	Kind  Slowness
+	Trace *Trace
 }
 
 // A SlotKind says what a field or variable holds.

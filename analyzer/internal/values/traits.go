@@ -9,6 +9,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
 // traits gathers evidence about fields and variables from all their stores.
@@ -122,13 +123,19 @@ func (s *scan) contains(outer, inner ident.Path) bool { return s.homes[inner.Bas
 // puts the field's object into the one that the field is set to.
 func (s *scan) noteLinks() {
 	kept := map[[2]ident.Path][]ident.Path{} // where each child is put in each parent
+	backs := slices.Clone(s.stores)
 	for _, down := range s.stores {
 		if _, parent := down.At.Slot(); parent.Exact() && down.Value.Path.Exact() {
 			pair := [2]ident.Path{down.Value.Path, parent}
 			kept[pair] = append(kept[pair], down.At)
 		}
+		if shape := down.Value.Shape; shape != nil { // as its constructor has set them
+			for _, m := range shape.Fields {
+				backs = append(backs, store{Store: summary.Store{At: down.Value.Path.Then(m.At.Last()), Value: m.Value}})
+			}
+		}
 	}
-	for _, back := range s.stores {
+	for _, back := range backs {
 		if step := back.At.Last(); back.Kind == 0 && step.Kind == ident.Down && step.Field().Target.Name != "" {
 			for _, down := range kept[[2]ident.Path{back.At.Parent(), back.Value.Path}] {
 				s.noteLink(back, down)

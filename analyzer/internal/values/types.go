@@ -35,7 +35,7 @@ func (p *Package) describe(named *types.Named, like ident.TypeID) {
 	p.Record.Types.Set(ident.TypeOf(named), t)
 	for m := range named.Methods() {
 		_, pointer := ident.Deref(m.Signature().Recv().Type())
-		t.Methods = append(t.Methods, record.Method{Name: m.Name(), Pointer: pointer})
+		t.Methods = append(t.Methods, record.Method{Name: m.Name(), Pointer: pointer, Params: m.Signature().Params().Len(), Results: m.Signature().Results().Len()})
 	}
 	if s, ok := named.Underlying().(*types.Struct); ok {
 		for i := range s.NumFields() {
@@ -77,7 +77,9 @@ func (p *Package) implementers(iface *types.Interface, method string) (ids []ide
 	for _, id := range p.methods[method] {
 		t := p.Program.Type(id)
 		lacks := func(m *types.Func) bool {
-			return !slices.ContainsFunc(t.Methods, func(has record.Method) bool { return has.Name == m.Name() })
+			return !slices.ContainsFunc(t.Methods, func(has record.Method) bool {
+				return has.Name == m.Name() && has.Params == m.Signature().Params().Len() && has.Results == m.Signature().Results().Len()
+			})
 		}
 		embeds := slices.ContainsFunc(t.Fields, func(f ident.Field) bool { return f.Embedded && f.Target.Pkg != "sync" })
 		if embeds || !slices.ContainsFunc(slices.Collect(iface.Methods()), lacks) {

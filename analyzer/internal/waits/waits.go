@@ -155,12 +155,13 @@ func (f *finder) stalled(cases []operation, h summary.Hold) (first peer, ok bool
 
 func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool) {
 	class := f.prog.Class(w.Target.Path)
-	if !f.relevant(w, h, class) {
+	sets := func(op operation) bool { return op.Comm.Limit && op.Op == summary.Done }
+	if !f.relevant(w, h, class) || w.Comm.Limit && !(w.Looped && slices.ContainsFunc(f.ops[class], sets)) {
 		return peer{}, false
 	}
 	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffered}
 	for _, op := range f.ops[class] {
-		if !ends(op.Op, w.Op) {
+		if !ends(op.Op, w.Op) || op.Comm.Limit {
 			continue
 		}
 		other, needs := f.needs(&op, &q)
