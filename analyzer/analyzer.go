@@ -23,14 +23,14 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 )
 
-// Analyzer runs every check. Its flags are those of [Config.Flags].
+// Analyzer runs every check but Callout. Its flags are those of [Config.Flags].
 var Analyzer = New(Config{})
 
 // A Check is a kind of finding, and the Category of its diagnostics.
 type Check = directive.Check
 
-// The checks. Unordered states a rule and Directive finds bad comments; the
-// others report faults.
+// The checks. Unordered and Callout state rules and Directive finds bad
+// comments; the others report faults.
 const (
 	Unordered = directive.Unordered
 	Cycle     = directive.Cycle
@@ -39,16 +39,20 @@ const (
 	Leak      = directive.Leak
 	Unlock    = directive.Unlock
 	Blocked   = directive.Blocked
+	Callout   = directive.Callout
 	Directive = directive.Directive
 )
 
 // Checks returns every check, in the order in which the manual lists them.
 func Checks() []Check { return directive.Checks() }
 
-// A Config adjusts the analysis. The zero value runs every check.
+// A Config adjusts the analysis. The zero value runs every check but Callout.
 type Config struct {
 	// Disabled holds the checks that are switched off.
 	Disabled map[Check]bool
+
+	// Callout switches that check on, unless it is among Disabled.
+	Callout bool
 
 	// Strict makes unordered flag every nesting, across packages too.
 	Strict bool
@@ -63,7 +67,16 @@ type Config struct {
 	Verbose bool
 }
 
-func (c Config) checks() check.Config { return check.Config{Disabled: c.Disabled, Strict: c.Strict} }
+// Runs reports whether a check is switched on.
+func (c Config) Runs(check Check) bool { return !c.Disabled[check] && (check != Callout || c.Callout) }
+
+func (c Config) checks() check.Config {
+	off := map[Check]bool{}
+	for _, name := range Checks() {
+		off[name] = !c.Runs(name)
+	}
+	return check.Config{Disabled: off, Strict: c.Strict}
+}
 
 // Flags defines on fs a boolean flag for each check, -strict, -possible and
 // -verbose,
@@ -85,7 +98,7 @@ type checkFlag struct {
 func (f checkFlag) IsBoolFlag() bool { return true }
 
 func (f checkFlag) String() string {
-	return strconv.FormatBool(f.config != nil && !f.config.Disabled[f.check])
+	return strconv.FormatBool(f.config != nil && f.config.Runs(f.check))
 }
 
 func (f checkFlag) Set(text string) error {
@@ -97,6 +110,7 @@ func (f checkFlag) Set(text string) error {
 		f.config.Disabled = map[Check]bool{}
 	}
 	f.config.Disabled[f.check] = !on
+	f.config.Callout = f.config.Callout || f.check == Callout
 	return nil
 }
 

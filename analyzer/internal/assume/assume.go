@@ -12,8 +12,8 @@
 // The other rules hide findings. They have nothing to travel on, and are noted
 // on the function in which they were used.
 //
-// Each rule is applied in one place, which a search for its name finds, and has
-// a file in testdata/fixtures/assumed with code for which it is right and wrong.
+// Each rule is applied in one place, which a search for its name finds, and
+// testdata has code for which it is right, and code for which it is wrong.
 package assume
 
 import (

@@ -1,6 +1,21 @@
 package assume_test
 
-import "golang.org/x/tools/txtar"
+import (
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/buildtest"
+	"github.com/lockgraph/lockgraph/analyzer/internal/check"
+	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+)
 
 // dependency is a package of another module, for the fixtures that need one.
 const dependency = `package dep

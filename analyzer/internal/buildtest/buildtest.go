@@ -141,7 +141,8 @@ func (p *pkg) build(limits bound.Limits, built map[*pkg]*record.Record) *record.
 type Program struct{ pkgs []*pkg } // each after its imports
 
 // Load type-checks the files, which are named from the root of a module. Test
-// files must be of the package that they test.
+// files must be of the package that they test. A folder with a go.mod, whatever
+// that says, is a module of its own.
 func Load(tb testing.TB, module string, files map[string]string) Program {
 	tb.Helper()
 	dirs := map[string]map[string]string{}
@@ -150,7 +151,9 @@ func Load(tb testing.TB, module string, files map[string]string) Program {
 		if dirs[dir] == nil {
 			dirs[dir] = map[string]string{}
 		}
-		dirs[dir][name] = text
+		if path.Ext(name) == ".go" {
+			dirs[dir][name] = text
+		}
 	}
 	var prog Program
 	var find func(string) (*pkg, error)
@@ -164,6 +167,9 @@ func Load(tb testing.TB, module string, files map[string]string) Program {
 		p, err := check(path, dirs[path], find)
 		if err == nil {
 			p.Module, prog.pkgs = module, append(prog.pkgs, p)
+			if _, apart := files[strings.TrimPrefix(path, module+"/")+"/go.mod"]; apart {
+				p.Module = path
+			}
 		}
 		return p, err
 	}

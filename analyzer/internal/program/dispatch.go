@@ -109,7 +109,7 @@ func (r *resolver) resolve(target summary.Value, call *summary.Call, depth int) 
 
 func (r *resolver) add(target summary.Value, id summary.FuncID, args []summary.Value) {
 	s, args := r.program.summary(id, args)
-	r.callees = append(r.callees, Callee{id, s, args, target.Assumes &^ assume.OfInstances})
+	r.callees = append(r.callees, Callee{id, s, args, target.Assumes})
 }
 
 func (r *resolver) unresolved(v summary.Value, call *summary.Call) {

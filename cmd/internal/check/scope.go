@@ -56,7 +56,7 @@ func (s *scope) covers(e baseline.Entry) bool {
 	if !named {
 		return s.deleted(e.Package)
 	}
-	if s.config.Disabled[e.Check] || e.Strict && !s.config.Strict {
+	if !s.config.Runs(e.Check) || e.Strict && !s.config.Strict {
 		return false
 	}
 	// The other side of a cycle may be in any package.
