@@ -27,6 +27,9 @@ func (s *Site) resolve() []program.Callee {
 		// The callee stands for a call of its argument, which is therefore not handed over.
 		s.handsOff, s.mayTake = nil, nil
 		s.findOutcomes(s.callees(callees[0].Args[callees[0].Summary.Runs-1], &summary.Call{}), false)
+	} else if only, sealed := s.Func.pkg.Program.Sealed(call.Target, call.Call); sealed && len(callees) == 0 {
+		s.open = false
+		s.findOutcomes(s.callees(only, call.Call), true)
 	} else {
 		s.findOutcomes(callees, true)
 	}

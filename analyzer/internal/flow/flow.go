@@ -226,7 +226,7 @@ func (p *Package) noteEscape(v ssa.Value) {
 func (f *Func) distrust() {
 	defer f.pkg.Program.Note(&f.Notes)()
 	unsure := func(h summary.Hold) bool {
-		if f.paired[h.Trace.Site] || f.stuckBefore(h) {
+		if f.paired[h.Trace.Site] || f.wouldRelease(h) {
 			return false
 		}
 		use, _ := f.pkg.Program.Use(f.pkg.Program.Class(h.Path))
@@ -245,10 +245,11 @@ func (f *Func) distrust() {
 	}
 }
 
-// stuckBefore reports whether f would release h, did it not wait for it first.
-func (f *Func) stuckBefore(h summary.Hold) bool {
-	return slices.ContainsFunc(f.retaken, func(again summary.Hold) bool { return again.Path.Same(h.Path) }) &&
-		slices.ContainsFunc(f.Sites, func(site *Site) bool {
-			return slices.ContainsFunc(site.releases(), func(r summary.Release) bool { return r.Lock == h.Lock })
-		})
+// wouldRelease reports whether f would release h, did it not wait for it first, or
+// never return.
+func (f *Func) wouldRelease(h summary.Hold) bool {
+	stuck := slices.ContainsFunc(f.retaken, func(again summary.Hold) bool { return again.Path.Same(h.Path) })
+	return slices.ContainsFunc(f.Sites, func(site *Site) bool {
+		return (stuck || site.Deferred()) && slices.ContainsFunc(site.releases(), func(r summary.Release) bool { return r.Lock == h.Lock })
+	})
 }

@@ -119,11 +119,21 @@ func (f *Func) releasedElsewhere(h summary.Hold) bool {
 	return slices.ContainsFunc(f.pkg.Funcs, func(g *Func) bool {
 		return slices.ContainsFunc(g.Summary.Outcomes, func(o summary.Outcome) bool {
 			return slices.ContainsFunc(o.Releases, func(r summary.Release) bool {
-				return f.pkg.Program.MayBeSame(h.Path, r.Path) && g != f && g.SSA.Parent() != f.SSA && g.unseenCaller() &&
+				return f.pkg.Program.MayBeSame(h.Path, r.Path) && g != f && g.unseenCaller() && !g.servesParent(r) &&
 					!slices.ContainsFunc(f.pairs, func(p pair) bool { return p.release.Trace.Last == r.Trace.Last })
 			})
 		})
 	})
+}
+
+// servesParent reports whether f is a literal that releases what the function
+// around it has taken.
+func (f *Func) servesParent(r summary.Release) bool {
+	if f.SSA.Parent() == nil {
+		return false
+	}
+	parent := f.pkg.byID[values.IDOf(f.SSA.Parent())]
+	return parent != nil && slices.ContainsFunc(parent.Sites, func(s *Site) bool { return s.takesLike(r.Path.Forget()) })
 }
 
 func (f *Func) unseenCaller() bool { return f.Root() || slices.ContainsFunc(f.Callers, (*Site).Async) }

@@ -30,7 +30,7 @@ func once(id summary.FuncID, wrapped summary.Value) *summary.Summary {
 		return does()
 	}
 	f := wrapped.Shape.Func
-	name := "the once of " + strings.TrimPrefix(f.Type.Name+"."+f.Name, ".")
+	name := "OnceFunc(" + strings.TrimPrefix(f.Type.Name+"."+f.Name, ".") + ")"
 	s := runsUnder(summary.Lock{Path: ident.At(ident.Root{Kind: ident.Global, Pkg: f.Type.Pkg, Name: name}), Mode: summary.Once}, 0)
 	if id != onceFunc {
 		s.Effects = s.Effects[1:]

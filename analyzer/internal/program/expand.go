@@ -1,7 +1,6 @@
 package program
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
@@ -125,14 +124,10 @@ func (x *Expansion) follow(call summary.Effect) {
 	}
 	call.Assumes |= p.Assume(anyInstance(slot, targets, call.Trace.Last))
 	x.open = append(x.open, slot)
-	substitution, role := Substitution{program: p, owner: summary.Value{Path: owner, Assumes: target.Assumes}}, p.Role(target.Path)
+	role := p.Role(target.Path)
 	for i := range bindings {
 		if b := &bindings[i]; b.Kind == summary.Callable && !role.Excludes(p.Role(b.Role)) && x.choose(b) {
-			call.Target = substitution.Value(b.Value)
-			if call.Target.Path.IsZero() && call.Call.Method != "" {
-				call.Target.Path = target.Path
-				call.Target.Assumes |= target.Assumes
-			}
+			call.Target = p.stored(b, target, call.Call)
 			x.Expand(call)
 		}
 	}
@@ -141,45 +136,12 @@ func (x *Expansion) follow(call summary.Effect) {
 	}
 }
 
-// anyInstance returns what it takes for a callback that is stored in a slot of
-// some object to be called at a site.
-func anyInstance(slot ident.Class, targets int, at *summary.Site) assume.Set {
-	assumes := assume.OnlyCallback
-	if targets > 1 {
-		assumes = assume.AnyCallback
-	}
-	if at.When.Any(func(c *summary.Condition) bool { return c.Nested && c.Field.Owner() == slot.Owner() }) {
-		assumes |= assume.TaggedHook
-	}
-	return assumes
-}
-
 func (x *Expansion) choose(b *record.Binding) bool {
 	if len(x.open) > 1 {
 		return true
 	}
 	x.Via = b.Site
 	return x.Only == nil || x.Only(b)
-}
-
-// dispatchTable is the number of callbacks past which a slot, such as the handler
-// of a message bus, says little about any one call.
-const dispatchTable = 8
-
-// countTargets counts the different functions and types that are bound, as far as
-// that matters.
-func countTargets(bindings []record.Binding) int {
-	var targets []summary.FuncID
-	for i := 0; i < len(bindings) && len(targets) <= dispatchTable; i++ {
-		var target summary.FuncID
-		if s := bindings[i].Value.Shape; s != nil {
-			target = cmp.Or(s.Func, summary.FuncID{Type: s.Type})
-		}
-		if !slices.Contains(targets, target) {
-			targets = append(targets, target)
-		}
-	}
-	return len(targets)
 }
 
 func (x *Expansion) first(call *summary.Effect) bool {
