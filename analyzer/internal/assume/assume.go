@@ -50,6 +50,7 @@ const (
 	SharedNew
 	InDependency
 	LogHandler
+	HookCallsBack
 
 	// These hide findings.
 	Compared
@@ -69,7 +70,7 @@ const (
 
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
-const Trusted = LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
+const Trusted = HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
 	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
 
 // OfInstances holds those that only say which instance of a class is meant.
@@ -98,6 +99,7 @@ var rules = map[Set]struct{ name, text string }{
 	SharedNew:         {"shared-new", "another goroutine locks an object while the function that makes it is still at work"},
 	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault that lies wholly inside it"},
 	LogHandler:        {"log-handler", "the logger has whichever of slog's text and JSON handlers calls this method"},
+	HookCallsBack:     {"hook-calls-back", "a hook that is given an object calls the methods that the object exports"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

@@ -144,6 +144,7 @@ func (l *linker) effect(at origin, e summary.Effect) {
 		l.unresolved(&e)
 		if at.site != nil && at.via == nil && l.supplied(at.site.Func, &e) {
 			l.callout(at.site, e.Held, record.Callout{Call: e.Trace, Assumes: e.Assumes})
+			l.reenter(at, &e)
 		}
 	default:
 	}

@@ -3,6 +3,8 @@ package values
 import (
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -50,7 +52,12 @@ func (s *scan) bindAlias(st store, target summary.Value) {
 		return
 	}
 	if to.Kind() == ident.Local && to.Object().Depth() == 0 && to.Object() == to {
+		local := to
 		to = s.rehome(to.Base()).Join(to.Inside())
+		if _, made := s.Definition(local.Root()).(*ssa.MakeChan); made && to == st.At {
+			// Whoever gets the channel from this function gets the field's.
+			s.addBinding(st, local.Class(), summary.Value{Path: to.Forget()})
+		}
 	}
 	s.addBinding(st, st.At.Class(), summary.Value{Path: s.relative(to, st.At.Object()), Assumes: target.Assumes})
 }
