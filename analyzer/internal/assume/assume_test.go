@@ -3,17 +3,15 @@ package assume_test
 import (
 	"fmt"
 	"iter"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"golang.org/x/tools/txtar"
-
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/buildtest"
 	"github.com/lockgraph/lockgraph/analyzer/internal/check"
-	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
@@ -35,18 +33,15 @@ func (n *Node) Register() { Nodes = append(Nodes, n) }
 
 // programs iterates over the two programs of each section of a fixture.
 func programs(t *testing.T, file string) iter.Seq2[string, string] {
-	archive, err := txtar.ParseFile(filepath.Join("testdata", file))
-	if err != nil {
-		t.Fatal(err)
-	}
+	sections := buildtest.Archive(t, filepath.Join("testdata", file))
 	return func(yield func(name, source string) bool) {
-		for _, f := range archive.Files {
-			shared, rest, _ := strings.Cut(string(f.Data), "// Right")
+		for name, text := range sections {
+			shared, rest, _ := strings.Cut(text, "// Right")
 			right, wrong, found := strings.Cut(rest, "// Wrong")
 			if !found {
-				t.Fatalf("%s lacks a right or a wrong part", f.Name)
+				t.Fatalf("%s lacks a right or a wrong part", name)
 			}
-			if !yield(f.Name+"/right", shared+"//"+right) || !yield(f.Name+"/wrong", shared+"//"+wrong) {
+			if !yield(name+"/right", shared+"//"+right) || !yield(name+"/wrong", shared+"//"+wrong) {
 				return
 			}
 		}
@@ -55,14 +50,14 @@ func programs(t *testing.T, file string) iter.Seq2[string, string] {
 
 func analyze(t *testing.T, source string) (*record.Record, []check.Finding) {
 	head := "package p\n"
-	for name, path := range map[string]string{"sync.": "sync", "atomic.": "sync/atomic", "slog.": "log/slog", "dep.": "m/dep"} {
+	for name, pkg := range map[string]string{"sync.": "sync", "atomic.": "sync/atomic", "slog.": "log/slog", "dep.": "m/dep"} {
 		if strings.Contains(source, name) {
-			head += fmt.Sprintf("import %q\n", path)
+			head += fmt.Sprintf("import %q\n", pkg)
 		}
 	}
 	records := buildtest.Build(t, map[string]string{"p.go": head + source, "dep/dep.go": dependency, "dep/go.mod": ""})
 	r := records[slices.IndexFunc(records, func(r *record.Record) bool { return r.Path == buildtest.Module })]
-	return r, check.Package(r, check.Config{Disabled: map[directive.Check]bool{directive.Unordered: true, directive.Callout: true}})
+	return r, buildtest.Faults(r)
 }
 
 func TestEveryAssumptionHasAFixtureAndWords(t *testing.T) {
@@ -83,7 +78,7 @@ func TestAFindingNamesWhatItAssumes(t *testing.T) {
 	for name, source := range programs(t, "making.txtar") {
 		t.Run(name, func(t *testing.T) {
 			_, findings := analyze(t, source)
-			names := func(a check.Assumption) bool { return a.Name == filepath.Dir(name) }
+			names := func(a check.Assumption) bool { return a.Name == path.Dir(name) }
 			i := slices.IndexFunc(findings, func(f check.Finding) bool { return slices.ContainsFunc(f.Assumes, names) })
 			if i < 0 {
 				t.Fatalf("no finding names the assumption: %+v", findings)
@@ -100,7 +95,7 @@ func TestTheRecordNamesWhatHidAFinding(t *testing.T) {
 	for name, source := range programs(t, "hiding.txtar") {
 		t.Run(name, func(t *testing.T) {
 			r, findings := analyze(t, source)
-			if printed := buildtest.Printed(t, r, ""); len(findings) > 0 || !strings.Contains(printed, "assumes "+filepath.Dir(name)+":") {
+			if printed := buildtest.Printed(t, r, ""); len(findings) > 0 || !strings.Contains(printed, "assumes "+path.Dir(name)+":") {
 				t.Errorf("want no finding, and the assumption in the record; got %+v and\n%s", findings, printed)
 			}
 		})

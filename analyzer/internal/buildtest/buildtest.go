@@ -9,6 +9,7 @@ package buildtest
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -25,9 +26,12 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/txtar"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/build"
+	"github.com/lockgraph/lockgraph/analyzer/internal/check"
+	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
@@ -83,7 +87,7 @@ func loadLibrary(meta *packages.Package) (*pkg, error) {
 		}
 		files[name] = string(text)
 	}
-	p, err := check(meta.PkgPath, files, func(path string) (*pkg, error) { return libraries.byPath[meta.Imports[path].PkgPath], nil })
+	p, err := typeCheck(meta.PkgPath, files, func(path string) (*pkg, error) { return libraries.byPath[meta.Imports[path].PkgPath], nil })
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +103,7 @@ type importer func(path string) (*types.Package, error)
 
 func (i importer) Import(path string) (*types.Package, error) { return i(path) }
 
-func check(path string, files map[string]string, find func(string) (*pkg, error)) (*pkg, error) {
+func typeCheck(path string, files map[string]string, find func(string) (*pkg, error)) (*pkg, error) {
 	p := &pkg{Source: build.Source{Fset: libraries.fset, Sizes: types.SizesFor("gc", runtime.GOARCH), Info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
 		Implicits: map[ast.Node]types.Object{}, Instances: map[*ast.Ident]types.Instance{}, Scopes: map[ast.Node]*types.Scope{},
@@ -164,7 +168,7 @@ func Load(tb testing.TB, module string, files map[string]string) Program {
 		if i := slices.IndexFunc(prog.pkgs, func(p *pkg) bool { return p.Pkg.Path() == path }); i >= 0 {
 			return prog.pkgs[i], nil
 		}
-		p, err := check(path, dirs[path], find)
+		p, err := typeCheck(path, dirs[path], find)
 		if err == nil {
 			p.Module, prog.pkgs = module, append(prog.pkgs, p)
 			if _, apart := files[strings.TrimPrefix(path, module+"/")+"/go.mod"]; apart {
@@ -181,17 +185,24 @@ func Load(tb testing.TB, module string, files map[string]string) Program {
 	return prog
 }
 
-// Build returns the record of each package, after those of its imports. Every
-// record must pass the sanity check.
-func (prog Program) Build(tb testing.TB, limits bound.Limits) (records []*record.Record) {
-	tb.Helper()
+// Records returns the record of each package, after those of its imports.
+func (prog Program) Records(limits bound.Limits) (records []*record.Record) {
 	built := map[*pkg]*record.Record{}
 	for _, p := range prog.pkgs {
-		r := p.build(limits, built)
+		built[p] = p.build(limits, built)
+		records = append(records, built[p])
+	}
+	return records
+}
+
+// Build is like Records, and fails unless each passes the sanity check.
+func (prog Program) Build(tb testing.TB, limits bound.Limits) []*record.Record {
+	tb.Helper()
+	records := prog.Records(limits)
+	for _, r := range records {
 		if err := r.Sanity(); err != nil || r.Failure != "" {
 			tb.Fatal(r.Failure, err)
 		}
-		built[p], records = r, append(records, r)
 	}
 	return records
 }
@@ -237,4 +248,48 @@ func Fixtures(tb testing.TB, folders ...string) Program {
 		}
 	}
 	return Load(tb, "fixtures", files)
+}
+
+// Archive returns the files of a txtar archive.
+func Archive(tb testing.TB, name string) map[string]string {
+	tb.Helper()
+	archive, err := txtar.ParseFile(name)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	files := map[string]string{}
+	for _, f := range archive.Files {
+		files[f.Name] = string(f.Data)
+	}
+	return files
+}
+
+// Faults returns the findings of a program other than those of rules, the
+// possible ones too.
+func Faults(roots ...*record.Record) []check.Finding {
+	rules := check.Config{Disabled: map[directive.Check]bool{directive.Unordered: true, directive.Callout: true}}
+	return check.Join(roots, build.Join(roots, bound.Default), rules).Findings
+}
+
+// Places spells each finding as "file:line check", with a question mark if it is possible.
+func Places(findings []check.Finding) (places []string) {
+	for _, f := range findings {
+		place := fmt.Sprintf("%s:%d %s", f.Position.Filename, f.Position.Line, f.Check)
+		if f.Certainty == check.Possible {
+			place += "?"
+		}
+		places = append(places, place)
+	}
+	return places
+}
+
+// Wants fails unless text has each of the lines in want, and none of those that
+// are written with a leading "!". A line may be a part of one.
+func Wants(tb testing.TB, text string, want ...string) {
+	tb.Helper()
+	for _, line := range want {
+		if part, unwanted := strings.CutPrefix(line, "!"); strings.Contains(text, part) == unwanted {
+			tb.Errorf("want %q in\n%s", line, text)
+		}
+	}
 }

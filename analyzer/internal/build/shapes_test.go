@@ -1,7 +1,8 @@
-package analyzer_test
+package build_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ var shapes = []shape{
 	{"depth", 300, deepCalls},
 	{"branches", 200, manyBranches},
 	{"locks", 300, manyLocks},
-	{"recursion", 100, tangledCalls},
+	{"recursion", 100, mutualCalls},
 }
 
 func (s shape) source(n int) string {
@@ -65,9 +66,46 @@ func manyLocks(b *strings.Builder, n int) {
 	b.WriteString("func Fault() { mu1.Lock(); defer mu1.Unlock(); mu0.Lock(); defer mu0.Unlock() }\n")
 }
 
-func tangledCalls(b *strings.Builder, n int) {
+func mutualCalls(b *strings.Builder, n int) {
 	for i := range n {
 		fmt.Fprintf(b, "func (t *T) F%d() { t.touch(); if t.n > 0 { t.F%d(); t.F%d() } }\n", i, (i+1)%n, (i*7+3)%n)
 	}
 	b.WriteString("func (t *T) Fault() { t.inner.Lock(); defer t.inner.Unlock(); t.F0() }\n")
+}
+
+// randomOrders writes n functions that take n/10 locks in random orders. Each calls
+// three others: later ones, or with recursive any.
+func randomOrders(recursive bool) func(*strings.Builder, int) {
+	return func(b *strings.Builder, n int) {
+		random := rand.New(rand.NewPCG(1, 0))
+		for i := range n / 10 {
+			fmt.Fprintf(b, "var m%d sync.Mutex\n", i)
+		}
+		for i := range n {
+			fmt.Fprintf(b, "func f%d(t *T) {\nif t.n > %[1]d { return }\n", i)
+			if i%5 == 0 {
+				fmt.Fprintf(b, "m%d.Lock()\ndefer m%[1]d.Unlock()\n", random.IntN(n/10))
+			}
+			for range 3 {
+				if recursive {
+					fmt.Fprintf(b, "f%d(t)\n", random.IntN(n))
+				} else if i+1 < n {
+					fmt.Fprintf(b, "f%d(t)\n", i+1+random.IntN(n-i-1))
+				}
+			}
+			b.WriteString("}\n")
+		}
+	}
+}
+
+// manyHeld writes one function that holds n locks at once.
+func manyHeld(b *strings.Builder, n int) {
+	for i := range n {
+		fmt.Fprintf(b, "var m%d sync.Mutex\n", i)
+	}
+	b.WriteString("func f() {\n")
+	for i := range n {
+		fmt.Fprintf(b, "m%d.Lock()\ndefer m%[1]d.Unlock()\n", i)
+	}
+	b.WriteString("}\n")
 }

@@ -1,0 +1,32 @@
+package waits_test
+
+import (
+	"testing"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/buildtest"
+)
+
+func TestAWaitStallsOnlyIfItsPeersNeedTheLock(t *testing.T) {
+	t.Parallel()
+	const head = "var mu sync.Mutex\nvar wg sync.WaitGroup\nvar ch, other = make(chan int), make(chan int)\nfunc touch() { mu.Lock(); mu.Unlock() }\n"
+	const group, receive = "wg.Wait()", "<-ch"
+	for _, c := range []struct {
+		wait, peers string
+		stalls      bool
+	}{
+		{group, "func A() { defer wg.Done(); touch() }", true},
+		{group, "func A() { wg.Done(); touch() }", false},
+		{group, "func A() { touch(); wg.Done() }\nfunc B() { wg.Done() }", true},
+		{receive, "func A() { touch(); ch <- 1 }", true},
+		{receive, "func A() { touch(); ch <- 1 }\nfunc B() { close(ch) }", false},
+		{receive, "func send(c chan int) { c <- 1 }\nfunc A() { touch(); send(ch) }", true},
+		{"select { case <-ch: case <-other: }", "func A() { touch(); ch <- 1 }\nfunc B() { other <- 1 }", false},
+		{"select { case <-ch: case <-other: }", "func A() { touch(); ch <- 1; other <- 1 }", true},
+		{"select { case <-ch: default: }", "func A() { touch(); ch <- 1 }", false},
+	} {
+		r := buildtest.Source(t, head+"func W() { mu.Lock(); defer mu.Unlock(); "+c.wait+" }\n"+c.peers)
+		if stalls := r.Own().Observed.Get().Stalls; len(stalls) > 0 != c.stalls {
+			t.Errorf("%s with\n%s\nhas %d stalls", c.wait, c.peers, len(stalls))
+		}
+	}
+}
