@@ -36,7 +36,7 @@ type Limits [Count]int
 
 // Default holds the values in force.
 var Default = Limits{
-	States: 48, Held: 32, Takes: 320, Effects: 48, Instances: 3, Calls: 8, Depth: 5, Choices: 48, Callbacks: 6, Steps: 20000, Rounds: 4,
+	States: 48, Held: 32, Takes: 320, Effects: 48, Instances: 3, Calls: 4, Depth: 5, Choices: 48, Callbacks: 6, Steps: 20000, Rounds: 4,
 }
 
 var counted = [Count]string{
@@ -45,7 +45,7 @@ var counted = [Count]string{
 	Takes:     "locks taken below it",
 	Effects:   "nested locks, callbacks, waits or stores below it",
 	Instances: "instances of one class below it",
-	Calls:     "calls down to a callback, a wait or a lock that may stay held",
+	Calls:     "calls down to a lock that may stay held",
 	Depth:     "fields or closures on the way to a value",
 	Choices:   "values that one expression can have",
 	Callbacks: "callbacks within callbacks",

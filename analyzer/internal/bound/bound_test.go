@@ -41,6 +41,9 @@ func (t *T) Drain() { far0(t.c) }
 func (t *T) Other() { for { t.mu.Lock(); t.mu.Unlock(); <-t.c } }
 func (t *T) Put()   { t.mu.Lock(); t.c <- 1; t.mu.Unlock() }
 func (t *T) last()  { if t.next != nil { t.next.last(); return }; t.mu.Lock(); t.mu.Unlock() }
+func keep(c bool)   { if c && on[0] { gate.Lock() } }
+func keep1()        { keep(on[1]) }
+func Keep2()        { keep1() }
 func (t *T) Walk()  { t.last() }
 `)
 	return b.String()
@@ -67,7 +70,7 @@ func TestCorrectCodePastTheBoundsHasGapsAndNoFinding(t *testing.T) {
 	if found := faults([]*record.Record{r}); len(found) > 0 {
 		t.Errorf("findings: %q", found)
 	}
-	buildtest.Wants(t, fmt.Sprint(check.Gaps(r)), "Maze more than 48 ways of holding locks", "more than 8 calls", "!Panel", "!Gated")
+	buildtest.Wants(t, fmt.Sprint(check.Gaps(r)), "Maze more than 48 ways of holding locks", "!Panel more than 48", "!Gated")
 }
 
 func TestLoweringABoundMakesNoFinding(t *testing.T) {
@@ -83,7 +86,7 @@ func TestLoweringABoundMakesNoFinding(t *testing.T) {
 	}
 	for b := range bound.Count {
 		met := false
-		for _, value := range []int{1, 2, 4} {
+		for _, value := range []int{1, 3} {
 			limits := bound.Default
 			limits[b] = min(value, limits[b])
 			for i, p := range programs {

@@ -68,7 +68,7 @@ type layer struct {
 
 // Build returns the record of a package. A panic of the analysis does not end the
 // run over other packages: it becomes the record's Failure.
-func Build(src Source, limits bound.Limits) *record.Record {
+func Build(src Source, limits bound.Limits) (r *record.Record) {
 	b := &builder{Source: src, Locator: values.NewLocator(src.Fset, src.Pkg.Path(), src.Files)}
 	b.record = b.newRecord()
 	b.prog = program.New(b.record.Own(), known.Library{}, limits)
@@ -76,8 +76,8 @@ func Build(src Source, limits bound.Limits) *record.Record {
 		return b.record
 	}
 	defer func() {
-		if r := recover(); r != nil {
-			b.record.Failure = fmt.Sprintf("internal error in the analysis of %s: %v", b.record.Path, r)
+		if cause := recover(); cause != nil {
+			r, b.record.Failure = b.record, fmt.Sprintf("internal error in the analysis of %s: %v", b.record.Path, cause)
 		}
 	}()
 	b.build()

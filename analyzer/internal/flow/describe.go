@@ -29,7 +29,7 @@ func (f *Func) Describe() *record.Func {
 
 func (s *Site) recorded() *record.Site {
 	out := &record.Site{
-		At: s.Where(), Block: s.Func.graph.rank[s.Instr.Block().Index], Effects: s.Effects, States: make([]record.State, len(s.Contexts)),
+		At: s.Where(), Block: s.Func.graph.rank[s.Instr.Block().Index], Effects: s.Effects, Comms: s.comms, States: make([]record.State, len(s.Contexts)),
 		Async: s.Async(), Deferred: s.Deferred(), Looped: s.Looped(), EveryTurn: s.Looped() && s.EveryTurn(), Stops: s.stops, Locks: len(s.Holds()) > 0, Communicates: s.Communicates,
 	}
 	if call, ok := s.Instr.(ssa.CallInstruction); ok {

@@ -70,6 +70,9 @@ func (f *Func) lift() bool {
 	x := program.Expansion{Program: f.pkg.Program, Yield: func(e summary.Effect) {
 		site.Nests = site.Nests || len(e.Held) > 0
 		site.Communicates = site.Communicates || e.Op.Comm()
+		if e.Op.Comm() && e.Trace.Len() == 1 && !e.Comm.Limit && f.lifted.rounds == 1 {
+			site.comms = append(site.comms, e)
+		}
 		if e.Op == summary.Take && e.Mode == summary.Write && e.Trace.Len() == 1 {
 			f.pkg.use(e.Target.Path, record.Use{Written: true})
 		}
@@ -107,16 +110,14 @@ func weight(effects []summary.Effect) (n int) {
 	return n
 }
 
-func (f *Func) near(e *summary.Effect) bool {
-	return !f.pkg.Program.Exceeds(bound.Calls, e.Trace.Len())
-}
+
 
 // concernsCallers reports whether e can matter outside f.
 func (f *Func) concernsCallers(e *summary.Effect) bool {
 	switch path := e.Target.Path; {
 	case e.Op.Comm():
 		open := !path.Settled() || slices.ContainsFunc(e.Comm.Needs, func(n summary.Need) bool { return n.Op == summary.Invoke })
-		return path.Kind() != ident.Const && (open || e.Comm.Cases > 0 && !e.Async && !f.pkg.Program.Class(path).IsZero()) && f.near(e)
+		return path.Kind() != ident.Const && (open || e.Comm.Cases > 0 && !e.Async && !f.pkg.Program.Class(path).IsZero())
 	case e.Async:
 		return false
 	case e.Op == summary.Panic:
@@ -139,7 +140,7 @@ func (f *Func) mayResolve(e *summary.Effect) bool {
 	case e.Call.Dispatch != summary.Direct:
 		return false
 	}
-	return (f.pkg.Program.Bindable(slot) || path.Kind() == ident.Param && path.Depth() == 1) && f.near(e)
+	return f.pkg.Program.Bindable(slot) || path.Kind() == ident.Param && path.Depth() == 1
 }
 
 // liftEffect returns e, which the site has in context c, as callers see it.

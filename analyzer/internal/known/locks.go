@@ -2,6 +2,7 @@ package known
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -42,8 +43,12 @@ func lockMethods(path ident.Path, tracked bool) map[string]*summary.Summary {
 func (t *tables) addLocks() {
 	for _, pkg := range []string{"sync", lockPath} {
 		for name, s := range lockMethods(receiver, pkg == lockPath) {
-			t.summaries[method(pkg, "Mutex", name)] = s
-			t.summaries[method(pkg, "RWMutex", name)] = s
+			if pkg == "sync" && strings.HasSuffix(name, "Context") {
+				continue
+			}
+			if t.summaries[method(pkg, "RWMutex", name)] = s; !strings.Contains(name, "R") {
+				t.summaries[method(pkg, "Mutex", name)] = s
+			}
 		}
 		t.flows[method(pkg, "RWMutex", "RLocker")] = returns(summary.Value{Path: receiver.Then(ident.Step{Kind: ident.Reader})})
 	}

@@ -59,6 +59,11 @@ func (p *Program) Without(held []summary.Hold, released []summary.Lock) []summar
 	return held
 }
 
+type selection struct {
+	of   ident.Path
+	step ident.Step
+}
+
 // Select returns the part of v that the step leads to.
 func (p *Program) Select(v summary.Value, step ident.Step) summary.Value {
 	switch {
@@ -72,7 +77,12 @@ func (p *Program) Select(v summary.Value, step ident.Step) summary.Value {
 	case step.Kind == ident.Elem && v.Shape.Collection && len(v.Shape.Items) > 0:
 		return element(v, step).Assuming(v.Assumes)
 	}
-	return p.then(v.Path, step).Assuming(v.Assumes)
+	part, seen := p.selections[selection{v.Path, step}]
+	if !seen {
+		part = p.then(v.Path, step)
+		p.selections[selection{v.Path, step}] = part
+	}
+	return part.Assuming(p.Assume(part.Assumes) | v.Assumes)
 }
 
 func element(collection summary.Value, step ident.Step) summary.Value {
@@ -110,7 +120,7 @@ func (p *Program) then(path ident.Path, step ident.Step) summary.Value {
 	if field := step.Field(); field.Indirect && field.Target.Name != "" {
 		if traits := p.Traits(field.Class()); traits.Back != 0 {
 			if origin, ok := p.cameFrom(path, field.Target, traits.Via); ok {
-				return summary.Value{Path: origin, Assumes: p.Assume(traits.Back)}
+				return summary.Value{Path: origin, Assumes: traits.Back}
 			}
 		}
 	}

@@ -43,13 +43,14 @@ type Program struct {
 	// being made.
 	Local func(summary.FuncID) *summary.Summary
 
-	library  Library
-	limits   bound.Limits
-	notes    *record.Notes // of the function at hand
-	byPath   map[string]*record.Record
-	bindings map[ident.Class][]record.Binding
-	classes  map[ident.Path]ident.Class
-	aliases  map[ident.Path]summary.Value
+	library    Library
+	limits     bound.Limits
+	notes      *record.Notes // of the function at hand
+	byPath     map[string]*record.Record
+	bindings   map[ident.Class][]record.Binding
+	classes    map[ident.Path]ident.Class
+	aliases    map[ident.Path]summary.Value
+	selections map[selection]summary.Value
 }
 
 // New returns the program that a layer sees.
@@ -62,7 +63,7 @@ func New(layer *record.Layer, library Library, limits bound.Limits) *Program {
 // Enter makes p the program of a layer: one on top of its last, or the same one
 // with further bindings.
 func (p *Program) Enter(layer *record.Layer) {
-	p.Layer, p.byPath = layer, map[string]*record.Record{}
+	p.Layer, p.byPath, p.selections = layer, map[string]*record.Record{}, map[selection]summary.Value{}
 	p.bindings, p.aliases = map[ident.Class][]record.Binding{}, map[ident.Path]summary.Value{}
 	for _, l := range layer.View {
 		p.byPath[l.Path] = l.Record

@@ -45,6 +45,10 @@ type Site struct {
 	// its arguments, and one communication for each case of a select.
 	Effects []summary.Effect
 
+	// Comms are the waits and signals of the site itself, those of a library
+	// call such as WaitGroup.Done included.
+	Comms []summary.Effect
+
 	// States are the ways in which it is reached; for a deferred call, those
 	// in which it runs. A site without any cannot be reached.
 	States []State

@@ -108,9 +108,11 @@ func (p *printer) function(f *Func, asked bool) {
 
 func (p *printer) summary(s *summary.Summary) {
 	for i := range s.Effects {
-		if e := &s.Effects[i]; !e.Op.Comm() || e.Trace.Len() > 1 { // its own are among its sites
-			p.line(1, "%s%s%s (%s)%s", p.effect(e), p.holds(", holding ", e.Held), p.guard(e.When), e.Trace, assuming(e.Assumes))
+		e := &s.Effects[i]
+		if e.Op.Comm() && e.Trace.Len() == 1 {
+			continue // it is shown at its site
 		}
+		p.line(1, "%s%s%s (%s)%s", p.effect(e), p.holds(", holding ", e.Held), p.guard(e.When), e.Trace, assuming(e.Assumes))
 	}
 	for _, o := range s.Outcomes {
 		var released []string
@@ -164,8 +166,12 @@ func (p *printer) site(site *Site) {
 			states = append(states, state)
 		}
 	}
-	if len(states) > 1 || len(states) == 1 && (states[0] != " holds nothing" || site.Communicates) {
-		p.line(1, "at %s, %s:%s", site.At, site.At.Text, strings.Join(states, "; or"))
+	var own []string
+	for i := range site.Comms {
+		own = append(own, p.effect(&site.Comms[i]))
+	}
+	if len(states) > 1 || len(states) == 1 && (states[0] != " holds nothing" || len(own) > 0) {
+		p.line(1, "at %s, %s:%s%s", site.At, site.At.Text, strings.Join(states, "; or"), list(", and ", own))
 	}
 }
 

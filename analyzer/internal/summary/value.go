@@ -65,7 +65,7 @@ func (v Value) Informative() bool {
 	case ident.Const:
 		return false
 	}
-	return v.Shape != nil || v.Path.Last().Kind == ident.Down || v.Path.Depth() > 1
+	return v.Shape != nil || v.Path.Last().Kind == ident.Down || v.Path.Depth() > 1 || v.Path.Root().Name != ""
 }
 
 // Choices returns the values that v may be.

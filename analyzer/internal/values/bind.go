@@ -54,7 +54,7 @@ func (s *scan) bindAlias(st store, target summary.Value) {
 	if to.Kind() == ident.Local && to.Object().Depth() == 0 && to.Object() == to {
 		local := to
 		to = s.rehome(to.Base()).Join(to.Inside())
-		if _, made := s.Definition(local.Root()).(*ssa.MakeChan); made && to == st.At {
+		if _, made := s.Definition(local.Root()).(*ssa.MakeChan); made && to.Class() == st.At.Class() {
 			// Whoever gets the channel from this function gets the field's.
 			s.addBinding(st, local.Class(), summary.Value{Path: to.Forget()})
 		}

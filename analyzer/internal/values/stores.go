@@ -54,7 +54,13 @@ func (f *Func) Flow() *summary.Flow {
 	flow := s.results()
 	for _, st := range s.stores {
 		s.bind(st)
-		if st.Kind != 0 && s.fromCaller(st) && !f.pkg.Program.Exceeds(bound.Effects, len(flow.Stores)+1) {
+		if st.Kind == 0 || !s.fromCaller(st) {
+			continue
+		}
+		if slot, _ := st.At.Slot(); slot.Pkg == s.pkg.Record.Path && (st.Value.Shape == nil || st.Value.Shape.Type.Name == "") {
+			s.pkg.traits.of(slot).open = true
+		}
+		if !f.pkg.Program.Exceeds(bound.Effects, len(flow.Stores)+1) {
 			flow.Stores = append(flow.Stores, s.export(st))
 		}
 	}
@@ -280,9 +286,6 @@ func (s *scan) export(st store) summary.Store {
 			}
 		}
 		return summary.Value{Path: summary.Export(s.rehome(path))}
-	}
-	if slot, _ := st.At.Slot(); slot.Pkg == s.pkg.Record.Path {
-		s.pkg.traits.of(slot).open = true
 	}
 	return summary.Store{Kind: st.Kind, At: rename(st.At).Path, Value: s.pkg.Program.Map(st.Value, rename)}
 }

@@ -256,11 +256,12 @@ func BUGStar(t *T)  { t.mu.Lock(); defer t.mu.Unlock(); _ = fmt.Sprintf("%% %*v"
 func (j *JS) UnmarshalJSON([]byte) error { j.mu.Lock(); defer j.mu.Unlock(); return nil }
 func BUGUnmarshal(j *JS)                 { j.mu.Lock(); defer j.mu.Unlock(); json.Unmarshal(nil, j) }
 
-func BUGBuffered(w *W) {
-	b := bufio.NewWriter(w)
+func (w *W) Read(p []byte) (int, error) { return w.Write(p) }
+func BUGScanner(w *W) {
+	b := bufio.NewScanner(w)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	b.Flush()
+	b.Scan()
 }
 
 func OKNoLimit(t *T) {
