@@ -143,7 +143,9 @@ func rootOf(f *record.Func, path ident.Path) Root {
 }
 
 // Findings returns the faults of one package by itself.
-func Findings(r *Record) []Finding { return check.Package(r, check.Config{Disabled: map[Check]bool{Unordered: true}}) }
+func Findings(r *Record) []Finding {
+	return check.Package(r, check.Config{Disabled: map[Check]bool{Unordered: true}})
+}
 
 // fieldsOf returns the steps of the path, unless one is no field or element.
 // The step into a sync.Locker is left out, since the source has no name for it.

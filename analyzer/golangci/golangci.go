@@ -5,6 +5,7 @@
 //
 //	settings:
 //	  disable: [unordered] # checks to switch off
+//	  callout: true        # switch that check on
 //	  strict: true         # make unordered flag every nesting
 //	  possible: true       # report possible findings too
 //	  baseline: .lockgraph.json # findings to accept
@@ -29,6 +30,7 @@ func init() { register.Plugin("lockgraph", newPlugin) }
 
 type settings struct {
 	Disable  []analyzer.Check `json:"disable"`
+	Callout  bool             `json:"callout"`
 	Strict   bool             `json:"strict"`
 	Possible bool             `json:"possible"`
 	Baseline string           `json:"baseline"`
@@ -39,9 +41,9 @@ type plugin struct{ config analyzer.Config }
 func newPlugin(raw any) (register.LinterPlugin, error) {
 	s, err := register.DecodeSettings[settings](raw)
 	if err != nil {
-		return nil, fmt.Errorf("%w (the settings are disable, a list of checks; strict; possible; and baseline, a file)", err)
+		return nil, fmt.Errorf("%w (the settings are disable, a list of checks; callout; strict; possible; and baseline, a file)", err)
 	}
-	config := analyzer.Config{Strict: s.Strict, Possible: s.Possible, Disabled: make(map[analyzer.Check]bool)}
+	config := analyzer.Config{Callout: s.Callout, Strict: s.Strict, Possible: s.Possible, Disabled: make(map[analyzer.Check]bool)}
 	for _, check := range s.Disable {
 		if !slices.Contains(analyzer.Checks(), check) {
 			return nil, fmt.Errorf("disable: %q is not one of the checks %v", check, analyzer.Checks())

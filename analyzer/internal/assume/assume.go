@@ -28,6 +28,7 @@ type Set uint64
 // The assumptions that make findings.
 const (
 	BackPointer Set = 1 << iota
+	MakerPointer
 	MutualPointer
 	FirstOwns
 	AgreeingStores
@@ -70,14 +71,15 @@ const (
 
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
-const Trusted = HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
+const Trusted = MakerPointer | HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
 	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
 
 // OfInstances holds those that only say which instance of a class is meant.
-const OfInstances = BackPointer | MutualPointer | FirstOwns
+const OfInstances = BackPointer | MakerPointer | MutualPointer | FirstOwns
 
 var rules = map[Set]struct{ name, text string }{
 	BackPointer:       {"back-pointer", "a field that only a constructor sets points back at the object that keeps its own"},
+	MakerPointer:      {"maker-pointer", "an object that only methods of another make, pointing at their receiver, is kept by that receiver"},
 	MutualPointer:     {"mutual-pointer", "a field that is once set to the object that keeps its own always points back at it"},
 	FirstOwns:         {"first-owns", "of two new objects that point at each other, the first owns the second"},
 	AgreeingStores:    {"agreeing-stores", "a field is the lock or channel that every store in sight gives it"},

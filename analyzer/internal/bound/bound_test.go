@@ -41,9 +41,6 @@ func (t *T) Drain() { far0(t.c) }
 func (t *T) Other() { for { t.mu.Lock(); t.mu.Unlock(); <-t.c } }
 func (t *T) Put()   { t.mu.Lock(); t.c <- 1; t.mu.Unlock() }
 func (t *T) last()  { if t.next != nil { t.next.last(); return }; t.mu.Lock(); t.mu.Unlock() }
-func keep(c bool)   { if c && on[0] { gate.Lock() } }
-func keep1()        { keep(on[1]) }
-func Keep2()        { keep1() }
 func (t *T) Walk()  { t.last() }
 `)
 	return b.String()

@@ -110,3 +110,19 @@ func (h *Hub) Released()         { h.mu.Lock(); defer h.mu.Unlock(); h.aside() }
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestFunctionsThatReachOneInversionShareItsFinding(t *testing.T) {
+	t.Parallel()
+	found := buildtest.Faults(buildtest.Source(t, `
+var a, b sync.RWMutex
+func Write() { a.Lock(); b.Lock(); b.Unlock(); a.Unlock() }
+func Again() { a.Lock(); b.Lock(); b.Unlock(); a.Unlock() }
+func read()  { a.RLock(); a.RUnlock() }
+func peek()  { read() }
+func One()   { b.RLock(); peek(); b.RUnlock() }
+func Two()   { b.RLock(); peek(); b.RUnlock() }`))
+	if len(found) != 1 {
+		t.Fatalf("got %q", buildtest.Places(found))
+	}
+	buildtest.Wants(t, fmt.Sprint(found[0].Func, found[0].Sides), "One[{One holds b for reading", "{Write holds a", "under the lock from [{p.go:11:25 Two peek}]")
+}

@@ -110,8 +110,6 @@ func weight(effects []summary.Effect) (n int) {
 	return n
 }
 
-
-
 // concernsCallers reports whether e can matter outside f.
 func (f *Func) concernsCallers(e *summary.Effect) bool {
 	switch path := e.Target.Path; {

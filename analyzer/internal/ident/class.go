@@ -34,7 +34,9 @@ func (c Class) In(pkg string) string {
 }
 
 // Owner returns the type that has the class as a field. For a variable its name is empty.
-func (c Class) Owner() TypeID { return TypeID{c.Pkg, c.Name[:max(0, strings.LastIndexByte(c.Name, '.'))]} }
+func (c Class) Owner() TypeID {
+	return TypeID{c.Pkg, c.Name[:max(0, strings.LastIndexByte(c.Name, '.'))]}
+}
 
 // Compare orders classes by package and name.
 func (c Class) Compare(d Class) int {

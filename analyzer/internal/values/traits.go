@@ -18,6 +18,8 @@ type traits map[ident.Class]*evidence
 type evidence struct {
 	given, borrowed bool // a new object; any other
 	built, changed  bool // set when its own object is made, as a back-pointer is; set otherwise
+	foreign         bool // built with something other than the receiver of the method that builds it
+	mutual          bool // set to an object that is made with its own, and keeps it
 	linked          bool // set to the object into which its own is put
 	via             ident.Class
 	open, buffered  bool
@@ -51,10 +53,14 @@ func (e *evidence) back() assume.Set {
 	switch {
 	case e.linked:
 		return assume.MutualPointer
-	case e.built && !e.changed:
+	case !e.built || e.changed:
+		return 0
+	case e.mutual:
+		return assume.MutualPointer | e.ownership
+	case e.foreign:
 		return assume.BackPointer | e.ownership
 	}
-	return 0
+	return assume.MakerPointer
 }
 
 // noteTraits weighs a store to the field or variable at path.
@@ -79,6 +85,7 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 	e.given, e.borrowed = e.given || isNew, e.borrowed || !isNew
 	if field, ok := st.Addr.(*ssa.FieldAddr); ok && s.pointsBack(field, st.Val) {
 		e.built, e.ownership = true, e.ownership|s.ownership
+		e.foreign = e.foreign || s.SSA.Signature.Recv() == nil || value != s.PathOf(s.SSA.Params[0])
 	} else {
 		e.changed = true
 	}
@@ -154,5 +161,7 @@ func (s *scan) noteLink(back store, down ident.Path) {
 		e.via, _ = down.Slot()
 	} else if down.Last().Kind == ident.Elem || back.At.Kind() == ident.Local && back.Value.Path.Kind() != ident.Local {
 		e.linked = true
+	} else {
+		e.mutual = true
 	}
 }

@@ -91,7 +91,7 @@ func analyzeExamples(t *testing.T) []*checker.Action {
 	if err != nil || len(loaded) != len(config.Overlay) {
 		t.Fatalf("loaded %v: %v", loaded, err)
 	}
-	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.Analyzer}, loaded, nil)
+	graph, err := checker.Analyze([]*analysis.Analyzer{analyzer.New(analyzer.Config{Callout: true})}, loaded, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
