@@ -23,7 +23,7 @@ func TestDriversAgree(t *testing.T) {
 	fixtures, err := filepath.Abs(checkout + "/testdata/fixtures")
 	must(t, err)
 	want := underAnalysistest(t, fixtures)
-	for _, check := range analyzer.Checks() {
+	for _, check := range slices.DeleteFunc(analyzer.Checks(), func(c analyzer.Check) bool { return !(analyzer.Config{}).Runs(c) }) {
 		if !slices.ContainsFunc(want, func(f finding) bool { return f.check == string(check) }) {
 			t.Errorf("the fixtures have no finding of %s", check)
 		}

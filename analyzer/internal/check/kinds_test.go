@@ -124,5 +124,5 @@ func Two()   { b.RLock(); peek(); b.RUnlock() }`))
 	if len(found) != 1 {
 		t.Fatalf("got %q", buildtest.Places(found))
 	}
-	buildtest.Wants(t, fmt.Sprint(found[0].Func, found[0].Sides), "One[{One holds b for reading", "{Write holds a", "under the lock from [{p.go:11:25 Two peek}]")
+	buildtest.Wants(t, fmt.Sprint(found[0].Func, found[0].Sides), "One[{One holds b for reading", "{Write holds a", "under the lock from [{p.go:11:27 Two peek}]")
 }
