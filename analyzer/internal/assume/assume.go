@@ -35,6 +35,8 @@ const (
 	DistinctParams
 	OnlyCallback
 	AnyCallback
+	AnyImplementation
+	CallbackOfClass
 	MethodNames
 	ExportedWriter
 	Swappable
@@ -71,7 +73,7 @@ const (
 
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
-const Trusted = MakerPointer | HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
+const Trusted = AnyImplementation | MakerPointer | HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
 	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
 
 // OfInstances holds those that only say which instance of a class is meant.
@@ -86,6 +88,8 @@ var rules = map[Set]struct{ name, text string }{
 	DistinctParams:    {"distinct-params", "two parameters are different objects"},
 	OnlyCallback:      {"only-callback", "the one callback that is stored in a field is there in every instance"},
 	AnyCallback:       {"any-callback", "each of the callbacks that are stored in a field can be there in any instance"},
+	AnyImplementation: {"any-implementation", "each of the types that are stored in an interface field can be there in any instance"},
+	CallbackOfClass:   {"callback-of-class", "of the several callbacks that are stored in a field, the objects in this cycle have that one"},
 	MethodNames:       {"method-names", "a type that has an interface's method names can be behind it"},
 	ExportedWriter:    {"exported-writer", "some importer locks an exported RWMutex for writing"},
 	Swappable:         {"swappable", "callers can pass the two objects in either order"},

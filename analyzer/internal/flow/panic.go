@@ -39,13 +39,16 @@ func (s *Site) liftPanic(c *Context, e *summary.Effect, own []summary.Hold) bool
 }
 
 // panicLeaks returns the locks that a panic leaves held when f recovers from it.
-// The panic is plainly what f recovers from only if it is near, and the only one,
-// and f is no test that expects one.
+// The panic is plainly what f recovers from only if it is near, and the only one.
+// A test that recovers expects its panic, and shows no fault of the program.
 func (f *Func) panicLeaks() []leak {
+	if f.pkg.Program.Test {
+		return nil
+	}
 	leaks := slices.Clone(f.panicked)
 	for i, l := range leaks {
 		other := slices.ContainsFunc(f.harmless, func(at *summary.Site) bool { return at.Position != l.leaves.Last.Position })
-		if other || l.leaves.Len() > nearPanic || l.leaves.Site.InTest() {
+		if other || l.leaves.Len() > nearPanic {
 			leaks[i].hold.Assumes |= f.pkg.Program.Assume(assume.RaisedPanic)
 		}
 	}

@@ -122,7 +122,14 @@ func (p Path) Object() Path {
 // Inside returns the steps from the declaration of p's class to the lock,
 // without those that only say which lock a Cond or an interface stands for.
 func (p Path) Inside() []Step {
-	return slices.DeleteFunc(p.Steps(p.classAt().Depth()), func(s Step) bool { return s == LockerStep || s == CondStep })
+	steps := p.Steps(p.classAt().Depth())
+	for i, s := range slices.Backward(steps) {
+		if f := s.Field(); s.Kind == Down && f.Owner.Name == "" && !f.Embedded { // a part of the class's name
+			steps = steps[i+1:]
+			break
+		}
+	}
+	return slices.DeleteFunc(steps, func(s Step) bool { return s == LockerStep || s == CondStep })
 }
 
 func (p Path) roleAt() Path {

@@ -73,6 +73,21 @@ func (l *linker) edge(at origin, p *pair) {
 	}
 }
 
+// byClass returns what a pair rests on once it is matched with others by class.
+func (l *linker) byClass(p *pair) assume.Set {
+	assumes := p.assumes()
+	if assumes&assume.AnyCallback != 0 {
+		assumes = assumes&^assume.AnyCallback | l.prog.Assume(assume.CallbackOfClass)
+	}
+	if p.from == p.to {
+		return assumes
+	}
+	if p.site != nil && !p.take.Async && (p.inNewObject(p.held.Path) || p.inNewObject(p.take.Target.Path)) {
+		assumes |= l.prog.Assume(assume.SharedNew)
+	}
+	return assumes &^ assume.OfInstances
+}
+
 // A lentEdge is one whose outer lock is held by a callee.
 type lentEdge struct {
 	record.Edge

@@ -67,5 +67,5 @@ func (g *Graph) assumes(inversion Inversion) assume.Set {
 // the object in, under the lock at which the two meet.
 func byState(taker, holder *record.Edge) bool {
 	sets := taker.To.Trace.Last.Sets
-	return holder.To.Trace.Site.When.Any(func(c *summary.Condition) bool { return c.Nested && slices.Contains(sets, c.Field) })
+	return holder.To.Trace.Site.When.Any(func(c *summary.Condition) bool { return slices.Contains(sets, c.Setting) })
 }

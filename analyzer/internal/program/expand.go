@@ -122,7 +122,7 @@ func (x *Expansion) follow(call summary.Effect) {
 			return
 		}
 	}
-	call.Assumes |= p.Assume(anyInstance(slot, targets, call.Trace.Last))
+	call.Assumes |= p.Assume(anyInstance(slot, targets, &call))
 	x.open = append(x.open, slot)
 	role := p.Role(target.Path)
 	for i := range bindings {

@@ -32,13 +32,15 @@ func (p *Program) Sealed(target summary.Value, call *summary.Call) (summary.Valu
 }
 
 // anyInstance returns what it takes for a callback that is stored in a slot of
-// some object to be called at a site.
-func anyInstance(slot ident.Class, targets int, at *summary.Site) assume.Set {
+// some object to be the one that is called.
+func anyInstance(slot ident.Class, targets int, call *summary.Effect) assume.Set {
 	assumes := assume.OnlyCallback
-	if targets > 1 {
+	if targets > 1 && call.Call.Method != "" {
+		assumes = assume.AnyImplementation
+	} else if targets > 1 {
 		assumes = assume.AnyCallback
 	}
-	if at.When.Any(func(c *summary.Condition) bool { return c.Nested && c.Field.Owner() == slot.Owner() }) {
+	if call.Trace.Last.When.Any(func(c *summary.Condition) bool { return c.Nested && c.Field.Owner() == slot.Owner() }) {
 		assumes |= assume.TaggedHook
 	}
 	return assumes

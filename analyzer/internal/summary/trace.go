@@ -25,16 +25,22 @@ type Site struct {
 	Branch    bool   // off the main line of its function: within an if, a case or a loop
 	Generated bool   // in a file that a program wrote
 
-	When *Condition    // what decides whether it runs, the innermost first
-	Sets []ident.Class // for a call of Lock, the fields that its function then sets to constants
+	When *Condition // what decides whether it runs, the innermost first
+	Sets []Setting  // for a call of Lock, what its function then does to flags and numbers
+}
+
+// A Setting is a flag or number, and a constant that it has.
+type Setting struct {
+	Field ident.Class
+	Value ident.Path
 }
 
 // A Condition is a test of some state that the analysis cannot judge.
 type Condition struct {
-	Field  ident.Class // the flag or number that is tested
-	Count  bool        // it, or one around it, tests a count that has just been lowered
-	Nested bool        // the site is inside the if or case, not past an early return
-	Outer  *Condition
+	Setting      // Value is zero unless the site runs only with that one
+	Count   bool // it, or one around it, tests a count that has just been lowered
+	Nested  bool // the site is inside the if or case, not past an early return
+	Outer   *Condition
 }
 
 // Any reports whether c or a condition around it satisfies is.

@@ -23,7 +23,7 @@ func (f *Func) conditionsOf(b *ssa.BasicBlock) *summary.Condition {
 	}
 	when = f.conditionsOf(b.Idom())
 	if branch, ok := b.Idom().Instrs[len(b.Idom().Instrs)-1].(*ssa.If); ok && len(b.Preds) == 1 {
-		if c := f.describeTest(branch.Cond); c != (summary.Condition{}) {
+		if c := f.describeTest(branch.Cond, b == b.Idom().Succs[0]); c != (summary.Condition{}) {
 			c.Nested, c.Outer, c.Count = !b.Dominates(f.mainLine()), when, c.Count || when != nil && when.Count
 			when = &c
 		}
@@ -35,24 +35,46 @@ func (f *Func) conditionsOf(b *ssa.BasicBlock) *summary.Condition {
 	return when
 }
 
-// describeTest tells a test of a flag, or of a field or count against a constant.
-func (f *Func) describeTest(v ssa.Value) summary.Condition {
+// describeTest tells a test of a flag, or of a field or count against a constant,
+// that has had the given answer.
+func (f *Func) describeTest(v ssa.Value, answer bool) (c summary.Condition) {
 	switch v := v.(type) {
 	case *ssa.BinOp:
-		if isConst(v.Y) {
-			return f.describeTest(v.X)
+		if with, ok := v.Y.(*ssa.Const); ok {
+			c = f.describeTest(v.X, answer)
+			if c.Value = (ident.Path{}); !c.Field.IsZero() && (v.Op == token.EQL && answer || v.Op == token.NEQ && !answer) {
+				c.Value = constant(with)
+			}
 		}
+		return c
 	case *ssa.UnOp:
 		if v.Op == token.NOT {
-			return f.describeTest(v.X)
+			return f.describeTest(v.X, !answer)
 		}
 		if field, ok := v.X.(*ssa.FieldAddr); ok {
-			return summary.Condition{Field: f.scalarField(field), Count: slices.ContainsFunc(v.Block().Instrs, func(i ssa.Instruction) bool { return decrements(i, field) })}
+			c.Field, c.Count = f.scalarField(field), slices.ContainsFunc(v.Block().Instrs, func(i ssa.Instruction) bool { return decrements(i, field) })
 		}
 	case *ssa.Call:
-		return summary.Condition{Count: countsDown(&v.Call, true)}
+		if c.Count = countsDown(&v.Call, true); len(v.Call.Args) == 1 {
+			c.Field = f.flagBehind(&v.Call, "Load", "IsSet")
+		}
 	}
-	return summary.Condition{}
+	if !c.Field.IsZero() {
+		c.Value = map[bool]ident.Path{true: ident.True, false: summary.False}[answer]
+	}
+	return c
+}
+
+// flagBehind returns the field, such as an atomic.Bool, of which one of the named
+// methods is called.
+func (f *Func) flagBehind(call *ssa.CallCommon, methods ...string) ident.Class {
+	if callee := call.StaticCallee(); callee != nil && callee.Signature.Recv() != nil && slices.Contains(methods, callee.Name()) && len(call.Args) > 0 {
+		if addr, ok := call.Args[0].(*ssa.FieldAddr); ok {
+			step, _ := f.pkg.step(addr.X.Type(), addr.Field)
+			return step.Field().Class()
+		}
+	}
+	return ident.Class{}
 }
 
 // scalarField returns the class of a field that holds a flag or a number, or zero.
@@ -91,35 +113,55 @@ func countsDown(call *ssa.CallCommon, wrapped bool) bool {
 	})
 }
 
+// A setting is one that an instruction makes.
+type setting struct {
+	summary.Setting
+	block *ssa.BasicBlock
+}
+
 // setsAfter returns the flags and numbers that f sets once it has called Lock at instr.
-func (f *Func) setsAfter(instr ssa.Instruction) (fields []ident.Class) {
+func (f *Func) setsAfter(instr ssa.Instruction) (sets []summary.Setting) {
 	call, ok := instr.(*ssa.Call)
 	if !ok || call.Call.StaticCallee() == nil || call.Call.StaticCallee().Name() != "Lock" {
 		return nil
 	}
-	for _, store := range f.scalarStores() {
-		if field := f.scalarField(store.Addr.(*ssa.FieldAddr)); instr.Block().Dominates(store.Block()) && !field.IsZero() && !slices.Contains(fields, field) {
-			fields = append(fields, field)
+	if f.settings == nil {
+		f.settings = f.findSettings()
+	}
+	for _, s := range f.settings {
+		if instr.Block().Dominates(s.block) && !slices.Contains(sets, s.Setting) {
+			sets = append(sets, s.Setting)
 		}
 	}
-	return fields
+	return sets
 }
 
-// scalarStores returns the stores of constants into fields.
-func (f *Func) scalarStores() []*ssa.Store {
-	if f.constStores == nil {
-		f.constStores = []*ssa.Store{}
-		for _, b := range f.SSA.Blocks {
-			for _, instr := range b.Instrs {
-				if store, ok := instr.(*ssa.Store); ok && isConst(store.Val) {
-					if _, field := store.Addr.(*ssa.FieldAddr); field {
-						f.constStores = append(f.constStores, store)
-					}
-				}
+func (f *Func) findSettings() []setting {
+	found := []setting{}
+	for _, b := range f.SSA.Blocks {
+		for _, instr := range b.Instrs {
+			if s := f.settingOf(instr); !s.Field.IsZero() && s.Value.Kind() == ident.Const {
+				found = append(found, setting{s, b})
 			}
 		}
 	}
-	return f.constStores
+	return found
+}
+
+func (f *Func) settingOf(instr ssa.Instruction) summary.Setting {
+	switch instr := instr.(type) {
+	case *ssa.Store:
+		if field, ok := instr.Addr.(*ssa.FieldAddr); ok && isConst(instr.Val) {
+			return summary.Setting{Field: f.scalarField(field), Value: f.PathOf(instr.Val)}
+		}
+	case *ssa.Call:
+		s := summary.Setting{Field: f.flagBehind(&instr.Call, "Store", "Set"), Value: ident.True}
+		if !s.Field.IsZero() && len(instr.Call.Args) > 1 {
+			s.Value = f.Subject(instr.Call.Args[1])
+		}
+		return s
+	}
+	return summary.Setting{}
 }
 
 func isBasic(t types.Type) bool {

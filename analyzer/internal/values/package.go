@@ -68,8 +68,8 @@ type Func struct {
 	flowing bool
 	last    *ssa.BasicBlock // see mainLine
 
-	conditions  map[*ssa.BasicBlock]*summary.Condition
-	constStores []*ssa.Store
+	conditions map[*ssa.BasicBlock]*summary.Condition
+	settings   []setting
 }
 
 // New describes the types of pkg in the record that prog is for.

@@ -65,7 +65,7 @@ func (f *finder) sameGoroutine(op *operation, w *operation) bool {
 
 // goroutine returns the sites on the way to op that run in its goroutine.
 func (f *finder) goroutine(op *operation) (levels []site) {
-	if op.Async && !f.starts(op.Trace) {
+	if op.Async && (len(op.Comm.Needs) > 0 || !f.starts(op.Trace)) {
 		return nil // a library starts it
 	}
 	for step := range op.Trace.Sites() {

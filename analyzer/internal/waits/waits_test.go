@@ -30,3 +30,15 @@ func TestAWaitStallsOnlyIfItsPeersNeedTheLock(t *testing.T) {
 		}
 	}
 }
+
+func TestACondReleasesAMutexThatIsEmbeddedBesideIt(t *testing.T) {
+	t.Parallel()
+	r := buildtest.Source(t, `
+type T struct{ mu struct { sync.Mutex; cond *sync.Cond } }
+func (t *T) Init()  { t.mu.cond = sync.NewCond(&t.mu) }
+func (t *T) Wait()  { t.mu.Lock(); t.mu.cond.Wait(); t.mu.Unlock() }
+func (t *T) Wake()  { t.mu.Lock(); t.mu.cond.Signal(); t.mu.Unlock() }`)
+	if found := buildtest.Faults(r); len(found) > 0 {
+		t.Errorf("got %q", buildtest.Places(found))
+	}
+}
