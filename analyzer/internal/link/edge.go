@@ -54,13 +54,7 @@ func (l *linker) edge(at origin, p *pair) {
 		To:      record.End{Node: record.Node{Class: p.to}, Mode: p.take.Mode, Role: l.prog.Role(p.take.Target.Path)},
 		Ordered: p.take.Ordered,
 		Implied: p.take.Nested && p.held.Own && p.from != p.to,
-		Via:     p.via, Assumes: p.assumes(),
-	}
-	if p.from != p.to {
-		e.Assumes &^= assume.OfInstances
-	}
-	if p.site != nil && (p.inNewObject(p.held.Path) || p.inNewObject(p.take.Target.Path)) && !p.take.Async && p.from != p.to {
-		e.Assumes |= l.prog.Assume(assume.SharedNew)
+		Via:     p.via, Assumes: l.byClass(p),
 	}
 	if e.Implied && p.take.Trace.Len() > drawn || p.from == p.to && !l.tellApart(p, &e) {
 		return

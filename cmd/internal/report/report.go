@@ -101,7 +101,7 @@ func Findings(found []analyzer.Finding, display func(path string) string) []Find
 
 // Rank orders the checks: -1 for those that report faults, and then the others.
 func Rank(check analyzer.Check) int {
-	return slices.Index([]analyzer.Check{analyzer.Directive, analyzer.Unordered}, check)
+	return slices.Index([]analyzer.Check{analyzer.Directive, analyzer.Callout, analyzer.Unordered}, check)
 }
 
 func (f Finding) isFault() bool { return Rank(f.Check) < 0 }
