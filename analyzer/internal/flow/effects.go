@@ -105,6 +105,10 @@ func (set *effectSet) best() (effects []summary.Effect) {
 		if kind.class, kind.named = set.prog.Class(e.Target.Path), e.Target.Path.Exact(); e.Op == summary.Invoke {
 			kind.class, _ = e.Target.Path.Slot()
 		}
+		// One that callers cannot name says less, and a call is expanded again under each lock.
+		if ofKind[kind] == 0 && (!kind.named || e.Op == summary.Invoke) {
+			ofKind[kind]++
+		}
 		if ofKind[kind]++; !kind.class.IsZero() && set.prog.Exceeds(bound.Instances, ofKind[kind]) {
 			continue
 		}

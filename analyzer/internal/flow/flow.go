@@ -78,6 +78,7 @@ type Site struct {
 	Communicates bool          // it or a callee communicates
 
 	index    int
+	lifted   bool              // its effects are in the summary, as far as they are known
 	comms    []summary.Effect  // its own, not those of callees
 	outcomes []summary.Outcome // in the terms of Func; none if all is left as it was
 	handsOff []summary.Release // what a goroutine or a func value made here may release

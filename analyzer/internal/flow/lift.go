@@ -14,7 +14,8 @@ import (
 type lifting struct {
 	progress
 	rounds  int
-	readers []*Func // those that used its effects, and must follow when they grow
+	readers []*Site // those that used its effects, and must follow when they grow
+	at      *Site   // the site being lifted
 }
 
 // liftAll gives each function its effects. Callees go first; where recursion
@@ -31,8 +32,8 @@ func (p *Package) liftAll(funcs []*Func) {
 				finishedOrder = append(finishedOrder, f)
 			}
 		}
-		if n := len(f.lifted.readers); len(stack) > 0 && (n == 0 || f.lifted.readers[n-1] != stack[len(stack)-1]) {
-			f.lifted.readers = append(f.lifted.readers, stack[len(stack)-1])
+		if n := len(f.lifted.readers); len(stack) > 0 && (n == 0 || f.lifted.readers[n-1] != stack[len(stack)-1].lifted.at) {
+			f.lifted.readers = append(f.lifted.readers, stack[len(stack)-1].lifted.at)
 		}
 	}
 	p.each(funcs, visit)
@@ -57,12 +58,13 @@ const outdated = finished + 1
 // outdate marks the readers of f's earlier effects.
 func (f *Func) outdate() {
 	for _, reader := range f.lifted.readers {
-		reader.lifted.progress = outdated
+		reader.lifted, reader.Func.lifted.progress = false, outdated
 	}
 	f.lifted.readers = nil
 }
 
 // lift finds f's effects from those of its sites, and reports whether they grew.
+// After the first time it looks only at the sites whose callees have changed.
 func (f *Func) lift() bool {
 	defer f.pkg.Program.Note(&f.Notes)()
 	effects := effectSet{prog: f.pkg.Program}
@@ -85,14 +87,20 @@ func (f *Func) lift() bool {
 			}
 		}
 	}}
-	f.panicked, f.harmless = nil, nil
+	before := f.Summary.Effects
+	for _, e := range before {
+		effects.add(e)
+	}
 	for _, site = range f.Sites {
+		if site.lifted {
+			continue
+		}
+		site.lifted, f.lifted.at = true, site
 		site.Expand(&x, nil)
 		for _, h := range site.Holds() {
 			f.pkg.use(h.Path, record.Use{Written: h.Mode == summary.Write})
 		}
 	}
-	before := f.Summary.Effects
 	f.Summary.Effects = effects.best()
 	if f.lifted.progress == running {
 		f.lifted.progress = finished

@@ -91,7 +91,7 @@ func (x *Expansion) enter(call summary.Effect, callee Callee) {
 	call.Assumes |= callee.Assumes
 	for i := range callee.Summary.Effects {
 		effect := &callee.Summary.Effects[i]
-		if effect.Op != summary.Invoke && x.Wants != nil && !x.Wants(effect) {
+		if x.Wants != nil && !x.Wants(effect) && !x.mayLead(effect) {
 			continue
 		}
 		if x.steps++; x.Program.Exceeds(bound.Steps, x.steps) {
@@ -105,6 +105,12 @@ func (x *Expansion) enter(call summary.Effect, callee Callee) {
 			x.Yield(e)
 		}
 	}
+}
+
+// mayLead reports whether an effect of a callee is a call that this expansion can resolve.
+func (x *Expansion) mayLead(e *summary.Effect) bool {
+	path := e.Target.Path
+	return e.Op == summary.Invoke && (x.Slots || e.Target.Shape != nil || path.Kind() == ident.Param && path.Depth() <= 1)
 }
 
 // follow expands a call through a slot once for each binding of the slot.
