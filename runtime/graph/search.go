@@ -146,14 +146,14 @@ func (s *Search[E]) blocks(taker, holder *Arc[E]) bool {
 	return taker.ToMode == Exclusive || holder.FromMode == Exclusive || s.Written(taker.To)
 }
 
-// Components numbers, from 1, the locks that lie on a cycle of any sort, given
-// the two ends of every edge. Two locks lie on a common cycle only if they get
+// Components numbers, from 1, the nodes that lie on a cycle of any sort, given
+// the two ends of every edge. Two nodes lie on a common cycle only if they get
 // the same number. It takes linear time.
-func Components(edges iter.Seq2[LockID, LockID]) map[LockID]int {
-	var ids []LockID
+func Components[N comparable](edges iter.Seq2[N, N]) map[N]int {
+	var ids []N
 	var d digraph
-	nodes := map[LockID]int{}
-	node := func(id LockID) int {
+	nodes := map[N]int{}
+	node := func(id N) int {
 		if _, seen := nodes[id]; !seen {
 			nodes[id] = len(ids)
 			ids, d = append(ids, id), append(d, nil)
@@ -164,7 +164,7 @@ func Components(edges iter.Seq2[LockID, LockID]) map[LockID]int {
 		start, end := node(from), node(to)
 		d[start] = append(d[start], end)
 	}
-	numbers := map[LockID]int{}
+	numbers := map[N]int{}
 	for i, component := range d.tangles(d.nodes()) {
 		for _, n := range component {
 			numbers[ids[n]] = i + 1

@@ -44,6 +44,9 @@ type Nesting[C comparable] struct {
 func InOrder[C comparable](pass *analysis.Pass, nestings []Nesting[C], open []Hold[C]) map[token.Pos]analysis.SuggestedFix {
 	src := newSource(pass)
 	p := planner[C]{runs: src.runs(), groups: graph.Partition[C]{}, unsafe: make(map[C]bool)}
+	if len(p.runs) == 0 {
+		return nil
+	}
 	p.group(nestings)
 	p.rejectOpen(open)
 	p.rejectCycles(nestings)
@@ -120,27 +123,19 @@ func (p *planner[C]) size(group C) int {
 // rejectCycles rejects groups that reach themselves through nestings that no
 // fix rewrites. All groups count as fixed, since a driver applies all at once.
 func (p *planner[C]) rejectCycles(nestings []Nesting[C]) {
-	next := make(map[C][]C)
-	for _, n := range nestings {
-		if !p.interchangeable(n) {
-			from := p.groups.Find(n.Outer.Class)
-			next[from] = append(next[from], p.groups.Find(n.Inner.Class))
+	cyclic := graph.Components(func(yield func(from, to C) bool) {
+		for _, n := range nestings {
+			if !p.interchangeable(n) && !yield(p.groups.Find(n.Outer.Class), p.groups.Find(n.Inner.Class)) {
+				return
+			}
 		}
-	}
-	for group := range next {
-		if reaches(next, group, group, make(map[C]bool)) {
-			p.unsafe[group] = true
-		}
+	})
+	for group := range cyclic {
+		p.unsafe[group] = true
 	}
 }
 
-func reaches[C comparable](next map[C][]C, from, goal C, seen map[C]bool) bool {
-	if seen[from] {
-		return false
-	}
-	seen[from] = true
-	return slices.ContainsFunc(next[from], func(to C) bool { return to == goal || reaches(next, to, goal, seen) })
-}
+
 
 // safeGroups returns the nestings to rewrite, by the leader of their group.
 func (p *planner[C]) safeGroups(nestings []Nesting[C]) map[C][]Nesting[C] {

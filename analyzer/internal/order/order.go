@@ -78,7 +78,7 @@ func (g *Graph) suspects() []*arc {
 	arcs := g.arcs()
 	component := components(arcs)
 	return slices.DeleteFunc(arcs, func(a *arc) bool {
-		return a.rank != forbidden && (component(a.from) == 0 || component(a.from) != component(a.to))
+		return a.rank != forbidden && (component[a.from] == 0 || component[a.from] != component[a.to])
 	})
 }
 

@@ -130,11 +130,9 @@ func (s *search) back(e *record.Edge) []*record.Edge {
 }
 
 // components numbers the nodes that lie on a cycle: see [graph.Components].
-func components(arcs []*arc) func(record.Node) int {
-	nodes := numbering[record.Node]{}
-	numbers := graph.Components(func(yield func(from, to graph.LockID) bool) {
-		for i := 0; i < len(arcs) && yield(nodes.of(arcs[i].from), nodes.of(arcs[i].to)); i++ {
+func components(arcs []*arc) map[record.Node]int {
+	return graph.Components(func(yield func(from, to record.Node) bool) {
+		for i := 0; i < len(arcs) && yield(arcs[i].from, arcs[i].to); i++ {
 		}
 	})
-	return func(n record.Node) int { return numbers[nodes[n]] }
 }
