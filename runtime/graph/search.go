@@ -39,16 +39,18 @@ type Search[E any] struct {
 	Written func(LockID) bool
 
 	leaving map[LockID][]*Arc[E]
+	between map[[2]LockID][]*Arc[E]
 	steps   int // the arcs that have been looked at
 }
 
 // Add puts an arc in the graph.
 func (s *Search[E]) Add(a *Arc[E]) {
 	if s.leaving == nil {
-		s.leaving = map[LockID][]*Arc[E]{}
+		s.leaving, s.between = map[LockID][]*Arc[E]{}, map[[2]LockID][]*Arc[E]{}
 	}
 	if a.From != a.To {
-		s.leaving[a.From] = append(s.leaving[a.From], a)
+		ends := [2]LockID{a.From, a.To}
+		s.leaving[a.From], s.between[ends] = append(s.leaving[a.From], a), append(s.between[ends], a)
 	}
 }
 
@@ -87,27 +89,41 @@ func (s *Search[E]) Cycle(first *Arc[E]) []E {
 		}
 		return nil
 	}
+	if cycle := s.close(start, first); cycle != nil {
+		return cycle
+	}
 	served, spare := map[ending]bool{}, maxPaths
 	for queue := []*path[E]{start}; len(queue) > 0; queue = queue[1:] {
-		for p := range s.extensions(queue[0]) {
-			if p.arc.To == first.From {
-				if p.byHand && s.blocks(p.arc, first) {
-					return p.edges()
-				}
-			} else if end := (ending{p.arc.To, p.arc.ToMode, p.arc.ToRole, p.byHand}); !served[end] {
-				spare--
-				served[end] = p.plain || spare < 0
-				queue = append(queue, new(p))
+		for p := range s.extensions(queue[0], s.leaving[queue[0].arc.To]) {
+			end := ending{p.arc.To, p.arc.ToMode, p.arc.ToRole, p.byHand}
+			if end.lock == first.From || served[end] {
+				continue
+			}
+			spare--
+			served[end], queue = p.plain || spare < 0, append(queue, new(p))
+			if cycle := s.close(queue[len(queue)-1], first); cycle != nil {
+				return cycle
 			}
 		}
 	}
 	return nil
 }
 
-// extensions yields p with each arc that can follow it.
-func (s *Search[E]) extensions(p *path[E]) iter.Seq[path[E]] {
+// close returns p with one more arc that leads back to first, or nil. Looking
+// that arc up spares the search its last and widest level.
+func (s *Search[E]) close(p *path[E], first *Arc[E]) []E {
+	for whole := range s.extensions(p, s.between[[2]LockID{p.arc.To, first.From}]) {
+		if whole.byHand && s.blocks(whole.arc, first) {
+			return whole.edges()
+		}
+	}
+	return nil
+}
+
+// extensions yields p with each of the arcs that can follow it.
+func (s *Search[E]) extensions(p *path[E], arcs []*Arc[E]) iter.Seq[path[E]] {
 	return func(yield func(path[E]) bool) {
-		for _, a := range s.leaving[p.arc.To] {
+		for _, a := range arcs {
 			free := len(a.Gates)+len(a.SharedGates)+len(a.Before)+len(a.After)+a.ToRole == 0 && a.ToMode == Exclusive && !a.InOrder
 			if s.follows(p, a) && !yield(path[E]{a, p, p.byHand || !a.InOrder, p.plain && free}) {
 				return

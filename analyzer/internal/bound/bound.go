@@ -36,7 +36,7 @@ type Limits [Count]int
 
 // Default holds the values in force.
 var Default = Limits{
-	States: 48, Held: 32, Takes: 320, Effects: 48, Instances: 3, Calls: 4, Depth: 5, Choices: 48, Callbacks: 6, Steps: 20000, Rounds: 4,
+	States: 48, Held: 32, Takes: 128, Effects: 48, Instances: 3, Calls: 4, Depth: 5, Choices: 48, Callbacks: 6, Steps: 20000, Rounds: 4,
 }
 
 var counted = [Count]string{

@@ -7,9 +7,12 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
-// retrials is the number of other verdicts that are tried. It decides which side
-// of a cycle is blamed, never whether the cycle is found.
-const retrials = 12
+// Other verdicts are tried as long as that is cheap. It decides which side of a
+// cycle is blamed, never whether the cycle is found.
+const (
+	retrials    = 12
+	retriedArcs = 6000 // in all retrials together
+)
 
 // A verdict is the outcome of accepting arcs in one order.
 type verdict struct {
@@ -51,5 +54,5 @@ func (v *verdict) suspects() []*arc {
 	excess := func(a *arc) int { return v.against[[2]record.Node{a.from, a.to}] - a.weight }
 	arcs := slices.DeleteFunc(slices.Clone(v.order), func(a *arc) bool { return a.rank != observed || excess(a) <= 0 })
 	slices.SortStableFunc(arcs, func(a, b *arc) int { return cmp.Compare(excess(b), excess(a)) })
-	return arcs[:min(len(arcs), retrials)]
+	return arcs[:min(len(arcs), retrials, retriedArcs/max(len(v.order), 1))]
 }
