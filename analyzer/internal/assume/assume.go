@@ -28,7 +28,6 @@ type Set uint64
 // The assumptions that make findings.
 const (
 	BackPointer Set = 1 << iota
-	MakerPointer
 	MutualPointer
 	FirstOwns
 	AgreeingStores
@@ -73,15 +72,14 @@ const (
 
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
-const Trusted = AnyImplementation | MakerPointer | HookCallsBack | LogHandler | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | MethodNames |
-	ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers
+const Trusted = BackPointer | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | AnyImplementation |
+	MethodNames | ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers | LogHandler | HookCallsBack
 
 // OfInstances holds those that only say which instance of a class is meant.
-const OfInstances = BackPointer | MakerPointer | MutualPointer | FirstOwns
+const OfInstances = BackPointer | MutualPointer | FirstOwns
 
 var rules = map[Set]struct{ name, text string }{
 	BackPointer:       {"back-pointer", "a field that only a constructor sets points back at the object that keeps its own"},
-	MakerPointer:      {"maker-pointer", "an object that only methods of another make, pointing at their receiver, is kept by that receiver"},
 	MutualPointer:     {"mutual-pointer", "a field that is once set to the object that keeps its own always points back at it"},
 	FirstOwns:         {"first-owns", "of two new objects that point at each other, the first owns the second"},
 	AgreeingStores:    {"agreeing-stores", "a field is the lock or channel that every store in sight gives it"},

@@ -135,8 +135,6 @@ func (p *planner[C]) rejectCycles(nestings []Nesting[C]) {
 	}
 }
 
-
-
 // safeGroups returns the nestings to rewrite, by the leader of their group.
 func (p *planner[C]) safeGroups(nestings []Nesting[C]) map[C][]Nesting[C] {
 	groups := make(map[C][]Nesting[C])

@@ -18,7 +18,6 @@ type traits map[ident.Class]*evidence
 type evidence struct {
 	given, borrowed bool // a new object; any other
 	built, changed  bool // set when its own object is made, as a back-pointer is; set otherwise
-	foreign         bool // built with something other than the receiver of the method that builds it
 	mutual          bool // set to an object that is made with its own, and keeps it
 	linked          bool // set to the object into which its own is put
 	via             ident.Class
@@ -57,10 +56,8 @@ func (e *evidence) back() assume.Set {
 		return 0
 	case e.mutual:
 		return assume.MutualPointer | e.ownership
-	case e.foreign:
-		return assume.BackPointer | e.ownership
 	}
-	return assume.MakerPointer
+	return assume.BackPointer | e.ownership
 }
 
 // noteTraits weighs a store to the field or variable at path.
@@ -85,7 +82,6 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 	e.given, e.borrowed = e.given || isNew, e.borrowed || !isNew
 	if field, ok := st.Addr.(*ssa.FieldAddr); ok && s.pointsBack(field, st.Val) {
 		e.built, e.ownership = true, e.ownership|s.ownership
-		e.foreign = e.foreign || s.SSA.Signature.Recv() == nil || value != s.PathOf(s.SSA.Params[0])
 	} else {
 		e.changed = true
 	}
@@ -139,6 +135,7 @@ func (s *scan) noteLinks() {
 		if shape := down.Value.Shape; shape != nil { // as its constructor has set them
 			for _, m := range shape.Fields {
 				backs = append(backs, store{Store: summary.Store{At: down.Value.Path.Then(m.At.Last()), Value: m.Value}})
+				s.noteStray(m, down.At)
 			}
 		}
 	}
@@ -148,6 +145,16 @@ func (s *scan) noteLinks() {
 				s.noteLink(back, down)
 			}
 		}
+	}
+}
+
+// noteStray looks for the surest sign against a back-pointer: an object is put into
+// one of the type that its field points to, while that field is set to another.
+func (s *scan) noteStray(m summary.Member, kept ident.Path) {
+	field, to := m.At.Last().Field(), m.Value.Path
+	slot, keeper := kept.Slot()
+	if slot.Owner() == field.Target && to != keeper && to.Depth()+keeper.Depth() == 0 && (s.Makes(to) || s.Makes(keeper)) {
+		s.pkg.traits.of(field.Class()).changed = true
 	}
 }
 

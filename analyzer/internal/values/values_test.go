@@ -19,6 +19,7 @@ func TestWhatStoresShow(t *testing.T) {
 	for source, want := range map[string][]string{
 		"": {"field Conn.pool points back [assuming back-pointer]"},
 		"func (p *Pool) Add() { p.conns = append(p.conns, newConn(p)) }":                               {"field Conn.pool points back [assuming mutual-pointer]"},
+		"func Odd(p *Pool) *Pool { return &Pool{conns: []*Conn{newConn(p)}} }":                         {"!points back"},
 		"func (c *Conn) Move(to *Pool) { c.pool = to }":                                                {"!points back"},
 		"func (c *Conn) Init() { c.onClose = c.pool.put }":                                             {"field Conn.onClose is given Pool.put"},
 		"func (c *Conn) Init() { c.cond = sync.NewCond(&c.mu) }":                                       {"field Conn.cond is given Conn.mu"},
