@@ -69,7 +69,7 @@ func (c *core) takeAt(ctx context.Context, way track.Way, at *track.Stack) error
 		return err
 	}
 	if track.Enabled {
-		track.Self(here.ID()).Acquired(&c.tracked, way, at)
+		track.Self(here.ID()).Acquired(c.tracked.Ref(), way, at)
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (s *state) await(c *claim) bool {
 func (c *core) record(way track.Way) {
 	var at track.Stack
 	here.Callers(&at)
-	track.Self(here.ID()).Acquired(&c.tracked, way, &at)
+	track.Self(here.ID()).Acquired(c.tracked.Ref(), way, &at)
 }
 
 // try is TryLock and TryRLock.
@@ -178,7 +178,7 @@ func (s *state) tryUntracked(way track.Way) (taken bool) {
 // release is Unlock and RUnlock, spelled out as take is.
 func (c *core) release(way track.Way) {
 	if track.Enabled && !track.Cached(here.QuickID()).ReleaseNewest(&c.tracked) {
-		c.releaseCold(way)
+		c.releaseCold()
 	}
 	c.releasing(way)
 	sys.Hide()
@@ -193,7 +193,7 @@ func (c *core) release(way track.Way) {
 	sys.Show()
 }
 
-func (c *core) releaseCold(way track.Way) { track.Self(here.ID()).Release(&c.tracked, way) }
+func (c *core) releaseCold() { track.Self(here.ID()).Release(c.tracked.Ref()) }
 
 func (s *state) releaseUntracked(way track.Way) {
 	sys.Hide()

@@ -1,4 +1,4 @@
-//go:build gc && !purego && !race && !lockgraph_off
+//go:build gc && !purego && !race && !lockgraph_off && !go1.28
 
 package lock
 
@@ -11,6 +11,10 @@ import (
 // which goroutine is running, or who called, without a call for each, and that
 // doubles the cost. Whatever is unusual they pass to the functions below, by a
 // jump, so an unlock has a spare parameter in which to pass on the lock's word.
+//
+// They read the runtime's write barrier flag and rely on when it changes, which
+// nothing can check as they run. So they are built only for the releases that they
+// have been tested on, and a later one takes the Go code.
 
 func lockMutex(c *core)
 func unlockMutex(c *core, spare int32)
@@ -41,6 +45,7 @@ const (
 	holdEpoch    = track.HoldEpoch
 	holdWay      = track.HoldWay
 	holdGroup    = track.HoldGroup
+	holdSeen     = track.HoldSeen
 	holdStack    = track.HoldStack
 	anchorNode   = track.AnchorNode
 	nodeEpoch    = track.NodeEpoch

@@ -1,4 +1,4 @@
-//go:build gc && !purego && !race && !lockgraph_off
+//go:build gc && !purego && !race && !lockgraph_off && !go1.28
 
 #include "go_asm.h"
 #include "textflag.h"
@@ -124,6 +124,7 @@ indexed:                                  \
 #define COMMIT(way, least) \
 	MOVUPS  X0, const_holdStack(BX);                         \
 	MOVUPS  X1, (const_holdStack+16)(BX);                    \
+	MOVL    $0, const_holdSeen(BX);                          \
 	EPOCH;                                                   \
 	MOVQ    $(way<<((const_holdWay-const_holdEpoch)*8)), DX; \
 	ORQ     DX, AX;                                          \

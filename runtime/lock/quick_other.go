@@ -1,4 +1,4 @@
-//go:build !amd64 || !gc || purego || race || lockgraph_off
+//go:build !amd64 || !gc || purego || race || lockgraph_off || go1.28
 
 package lock
 

@@ -41,7 +41,7 @@ func (c *claim) prepare(l *lot) *waiter {
 	}
 	if track.Enabled {
 		c.record = track.Self(here.ID())
-		c.record.Wait(c.lock, c.way, &c.at, w)
+		c.record.Wait(c.lock.Ref(), c.way, &c.at, w)
 	}
 	return w
 }
@@ -54,7 +54,9 @@ func (c *claim) end(taken bool) (err error) {
 	if w == nil {
 		return nil
 	}
-	if track.Enabled {
+	if track.Enabled && !taken && w.deadlock == nil {
+		c.record.GiveUp()
+	} else if track.Enabled {
 		c.record.EndWait()
 	}
 	if !taken && w.deadlock != nil {

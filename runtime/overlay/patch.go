@@ -132,18 +132,13 @@ func (p *patch) structType(name string) *ast.StructType {
 	return nil
 }
 
-// field returns the type of a struct's field, which must be written as given.
-func (p *patch) field(s *ast.StructType, name, typ string) ast.Expr {
-	if s == nil {
-		return nil
+// field checks that a struct has a field, whose type is written as given.
+func (p *patch) field(s *ast.StructType, name, typ string) {
+	if s != nil && !slices.ContainsFunc(s.Fields.List, func(f *ast.Field) bool {
+		return len(f.Names) == 1 && f.Names[0].Name == name && types.ExprString(f.Type) == typ
+	}) {
+		p.fail("it has no field %s %s", name, typ)
 	}
-	for _, f := range s.Fields.List {
-		if len(f.Names) == 1 && f.Names[0].Name == name && types.ExprString(f.Type) == typ {
-			return f.Type
-		}
-	}
-	p.fail("it has no field %s %s", name, typ)
-	return nil
 }
 
 // nodes yields the nodes of one type within root.

@@ -17,8 +17,6 @@ var recipes = []struct {
 	{"sync/mutex.go", patchMutex},
 	{"sync/rwmutex.go", patchRWMutex},
 	{"sync/pool.go", patchPool},
-	{"reflect/type.go", patchReflectType},
-	{"reflect/value.go", patchReflectValue},
 	{"syscall/syscall.go", patchExit},
 	{"os/proc.go", patchOSExit},
 	{"testing/benchmark.go", patchBenchmark},
@@ -26,30 +24,27 @@ var recipes = []struct {
 }
 
 func patchMutex(p *patch) {
-	s := p.structType("Mutex")
-	p.field(s, "mu", "isync.Mutex")
+	p.field(p.structType("Mutex"), "mu", "isync.Mutex")
 	p.onlyMethods("*Mutex", "Lock", "TryLock", "Unlock")
-	p.addState(s)
 	p.watch("*Mutex", "Lock", "TryLock", "Unlock", "lockgraphMutex")
 }
 
 func patchRWMutex(p *patch) {
-	s := p.structType("RWMutex")
-	if w := p.field(s, "w", "Mutex"); w != nil {
-		p.replace(w, "lockgraphBareMutex")
-	}
+	p.field(p.structType("RWMutex"), "w", "Mutex")
+	p.bypass("w")
 	p.onlyMethods("*RWMutex", "Lock", "TryLock", "Unlock", "RLock", "TryRLock", "RUnlock", "RLocker")
-	p.addState(s)
 	p.watch("*RWMutex", "Lock", "TryLock", "Unlock", "lockgraphWrite")
 	p.watch("*RWMutex", "RLock", "TryRLock", "RUnlock", "lockgraphRead")
 }
 
-// addState gives a lock a last field for the tracker. It is blank so that ==
-// and map keys disregard it, and package reflect is patched to leave it out:
-// a mutex that has been used must still equal a fresh one.
-func (p *patch) addState(s *ast.StructType) {
-	if s != nil && len(s.Fields.List) > 0 {
-		p.insert(s.Fields.List[len(s.Fields.List)-1].Type.End(), "; _ lockgraphState")
+// bypass makes calls on a field of type Mutex go to the untracked lock within it.
+func (p *patch) bypass(field string) {
+	for call := range nodes[*ast.CallExpr](p.file) {
+		if method, ok := call.Fun.(*ast.SelectorExpr); ok {
+			if x, ok := method.X.(*ast.SelectorExpr); ok && x.Sel.Name == field {
+				p.insert(x.End(), ".mu")
+			}
+		}
 	}
 }
 
@@ -57,17 +52,26 @@ func (p *patch) addState(s *ast.StructType) {
 // into sync's own bodies, so that dumps and profiles keep their frames.
 func (p *patch) watch(recv, lock, try, unlock, side string) {
 	bareTry := "lockgraph" + try
-	code := strings.NewReplacer("STATE", "%[1]s.lockgraphState()", "SIDE", side, "TRY", "%[1]s."+bareTry+"()")
+	code := strings.NewReplacer("ARGS", "%[1]s.lockgraphAddress(), "+side+", lockgraphID()", "TRY", "%[1]s."+bareTry+"()")
 	p.rename(p.method(recv, try), bareTry)
 	p.prepend(p.method(recv, lock), code.Replace(
-		"lockgraphH := lockgraphHooks; if lockgraphH != nil { if TRY { lockgraphH.took(STATE, SIDE); return }; lockgraphH.waits(STATE, SIDE) }"))
-	p.append(p.method(recv, lock), code.Replace("if lockgraphH != nil { lockgraphH.woke(STATE, SIDE) }"))
-	p.prepend(p.method(recv, unlock), code.Replace("if h := lockgraphHooks; h != nil { h.releases(STATE, SIDE) }"))
+		"lockgraphH := lockgraphHooks; if lockgraphH != nil { if TRY { lockgraphH.took(ARGS); return }; lockgraphH.waits(ARGS) }"))
+	p.append(p.method(recv, lock), code.Replace("if lockgraphH != nil { lockgraphH.woke(ARGS) }"))
+	p.prepend(p.method(recv, unlock), code.Replace("if h := lockgraphHooks; h != nil { h.releases(ARGS) }"))
 }
 
 // patchPool leaves Pool's lock untracked. It is released by a goroutine that is
 // pinned to its processor, where a hook could neither wait nor allocate.
-func patchPool(p *patch) { p.untrackVariables("Mutex") }
+// And it tells of each value that is put there.
+func patchPool(p *patch) {
+	p.untrackVariables("Mutex")
+	put := p.method("*Pool", "Put")
+	if put != nil && put.Type.Params.NumFields() == 1 && len(put.Type.Params.List[0].Names) == 1 {
+		p.insert(put.Body.Lbrace+1, fmt.Sprintf(" if h := lockgraphHooks; h != nil { h.recycles(%s) };", put.Type.Params.List[0].Names[0]))
+	} else {
+		p.fail("(*Pool).Put does not take one value")
+	}
+}
 
 // patchBenchmark does the same for the lock that is held around every benchmark.
 // It would count as a gate, and excuse every cycle under it.
@@ -79,18 +83,6 @@ func (p *patch) untrackVariables(mutex string) {
 			p.replace(spec.Type, "lockgraphBareMutex")
 		}
 	}
-}
-
-func patchReflectType(p *patch) {
-	p.hideState(p.method("*rtype", "NumField"), "%[1]s.common()")
-}
-
-func patchReflectValue(p *patch) {
-	p.hideState(p.method("Value", "NumField"), "%[1]s.typ()")
-}
-
-func (p *patch) hideState(numField *ast.FuncDecl, typ string) {
-	p.prepend(numField, "if n := lockgraphNumField("+typ+"); n > 0 { return n }")
 }
 
 // patchExit makes room for an Exit of our own, through which every exit goes.

@@ -36,6 +36,7 @@ func TestCgo(t *testing.T) {
 		t.Skip("cgo is off")
 	}
 	p.lockgraph("run", "./cmd/weigh").want(0, `^lockgraph: cycle: .*s\.pan -> s\.dial`, `calibrated`)
+	p.lockgraph("run", "./cmd/weigh", "smuggle").want(1, `argument of cgo function has Go pointer`)
 }
 
 func TestBuiltBinaryNeedsNoSource(t *testing.T) {
@@ -48,8 +49,8 @@ func TestBuiltBinaryNeedsNoSource(t *testing.T) {
 	}
 	p.dir = t.TempDir()
 	p.with("LOCKGRAPH=graphdir=graphs").run(binary).want(0, stockCycle)
-	if graphs := readGraphs(t, filepath.Join(p.dir, "graphs")); len(graphs) != 1 || !hasEdge(graphs[0], "l.mu", "s.mu") || len(graphs[0].Edges) != 2 {
-		t.Errorf("want one graph with the cycle's edges and none from reporting it, got %+v", graphs)
+	if graphs := readGraphs(t, filepath.Join(p.dir, "graphs")); len(graphs) != 1 || !hasEdge(graphs[0], "l.mu", "s.mu") || len(graphs[0].Edges) != 2 || len(graphs[0].Goroutines) > 0 {
+		t.Errorf("want one graph with the cycle's edges, and no edge or hold of the tracker's own, got %+v", graphs)
 	}
 	p.write("known", "cycle Shelf).Sell\ncycle stock.go:20\n")
 	p.with("LOCKGRAPH=suppress=known").run(binary, "fail").want(3, `!lockgraph`)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +67,13 @@ func TestHazards(t *testing.T) {
 		}
 		t.Parallel()
 		inShop(t).run(binary, "-test.run=TestDataRace").want(1, `DATA RACE`, `faults_test\.go`, `!debug/lockgraph`)
+	})
+	t.Run("mapped memory", func(t *testing.T) {
+		if runtime.GOOS == "windows" {
+			t.Skip("needs mmap")
+		}
+		t.Parallel()
+		inShop(t).run(binary, "-test.run=TestCycleInMappedMemory").want(1, `^lockgraph: cycle: .*parent\.mu`, `!fatal|panic`)
 	})
 	t.Run("benchmark", func(t *testing.T) {
 		t.Parallel()

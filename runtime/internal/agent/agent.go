@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
+	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
 // A Config is what the lockgraph command builds into a binary.
@@ -30,6 +30,8 @@ type Config struct {
 	GraphDir string
 	// Names spells the locks of files that cannot be read where the binary runs.
 	Names spell.Table
+	// Runtime is for the tracker.
+	Runtime seam.Runtime
 	// StdDirs lists the directories in GOROOT/src.
 	StdDirs []string
 }
@@ -45,6 +47,7 @@ type Agent struct {
 	running func() []string
 
 	tracker      *seam.Tracker
+	runtime      seam.Runtime
 	speller      speller
 	std          stdlib
 	suppressions suppress.List
@@ -54,7 +57,8 @@ type Agent struct {
 	abrupt bool
 	graphs graphWriter
 
-	mu sync.Mutex
+	// The agent's mutexes are not sync's, which would show among the program's.
+	mu sys.VisibleMutex
 	// faults has a cause of failure for each cycle and reread, of which the first told have been printed.
 	faults []message
 	told   int
@@ -62,8 +66,9 @@ type Agent struct {
 	printed map[ring]bool
 	// verdict is the timer for the next look at a standing deadlock.
 	verdict *time.Timer
-	// aborted makes all but the first who would end the process wait for that.
-	aborted sync.Once
+	// aborting makes all but the first who would end the process wait for that.
+	aborting sys.VisibleMutex
+	aborted  bool
 	// finished says that Exiting has done its work.
 	finished atomic.Bool
 }
@@ -76,7 +81,7 @@ func New(c Config) *Agent {
 }
 
 func newAgent(c Config, s settings.Settings, stderr io.Writer, exit func(int)) *Agent {
-	a := &Agent{test: c.Test, stderr: stderr, exit: exit, printed: map[ring]bool{}}
+	a := &Agent{test: c.Test, runtime: c.Runtime, stderr: stderr, exit: exit, printed: map[ring]bool{}}
 	a.speller.table, a.graphs.dir = c.Names, c.GraphDir
 	a.std = stdlib{stdlibRoot(), c.StdDirs}
 	a.running = func() []string { return nil }
@@ -92,8 +97,11 @@ func newAgent(c Config, s settings.Settings, stderr io.Writer, exit func(int)) *
 // Start puts t under package sync, with order learning on.
 func (a *Agent) Start(t *seam.Tracker) {
 	a.tracker = t
-	t.Start(a.test || a.graphs.dir != "", a.test, seam.Agent{Review: a.review, Spell: a.speller.at, Standard: a.std.has})
+	t.Start(a.test || a.graphs.dir != "", a.test, seam.Agent{Review: a.review, Runtime: a.runtime, Spell: a.speller.at, Standard: a.std.has})
 	a.startGraphs()
+	if seam.HasOldGuest {
+		a.warn("this program's package lock is of an earlier release, so its locks are not watched together with sync's, and fail no test; upgrade it")
+	}
 }
 
 // review is a [seam.Review]. It may run on a goroutine of the program's, which

@@ -6,9 +6,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
 // A server is as likely to be killed as to exit, so its graph is also saved as
@@ -20,7 +21,7 @@ type graphWriter struct {
 	dir     string // none if empty
 	reports atomic.Uint64
 
-	mu   sync.Mutex
+	mu   sys.VisibleMutex
 	path string
 	// failed says that the user has been told of an error.
 	failed bool

@@ -82,7 +82,7 @@ func (s *speller) nameReport(r *graph.Report) {
 	sites := sitesOf(r)
 	spellings := s.spellings(sites)
 	names := map[graph.LockID]string{}
-	owners := map[string]graph.LockID{}
+	owners, numbers := map[string]graph.LockID{}, map[string]int{}
 	for _, l := range r.Locks {
 		if l.Name != "" {
 			names[l.ID], owners[l.Name] = l.Name, l.ID
@@ -90,7 +90,7 @@ func (s *speller) nameReport(r *graph.Report) {
 	}
 	for _, site := range sites {
 		if names[site.lock] == "" && len(spellings[site.lock]) > 0 {
-			name := unused(spellings[site.lock], owners)
+			name := unused(spellings[site.lock], owners, numbers)
 			names[site.lock], owners[name] = name, site.lock
 		}
 	}
@@ -103,13 +103,15 @@ func (s *speller) nameReport(r *graph.Report) {
 }
 
 // unused returns the first spelling that no lock has yet, or else numbers one.
-func unused(spellings []string, owners map[string]graph.LockID) string {
+// Numbers holds how many each spelling has been given.
+func unused(spellings []string, owners map[string]graph.LockID, numbers map[string]int) string {
 	free := func(name string) bool { _, taken := owners[name]; return !taken }
 	if i := slices.IndexFunc(spellings, free); i >= 0 {
 		return spellings[i]
 	}
-	for n := 2; ; n++ {
-		if name := fmt.Sprintf("%s#%d", spellings[0], n); free(name) {
+	for {
+		numbers[spellings[0]]++
+		if name := fmt.Sprintf("%s#%d", spellings[0], 1+numbers[spellings[0]]); free(name) {
 			return name
 		}
 	}

@@ -129,14 +129,17 @@ func (a *Agent) Dying() {
 }
 
 func (a *Agent) abort(r graph.Report) {
-	a.aborted.Do(func() {
+	a.aborting.Lock()
+	defer a.aborting.Unlock()
+	if !a.aborted {
+		a.aborted = true
 		a.print(r)
 		a.Dying()
 		a.tellFaults()
 		heading := fmt.Sprintf("FAIL: a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience)
 		a.tell(slices.Concat(message{heading}, a.whileRunning(), message{suppressHint(r)}))
 		a.exit(1)
-	})
+	}
 }
 
 // Failed reports whether the tests must fail although they may have passed, and

@@ -49,6 +49,7 @@ func start(forceOrder, quiet bool, agent seam.Agent) {
 		std.prune(s)
 		spellLocks(s, agent.Spell)
 	})
+	track.Host(&agent.Runtime)
 	install()
 }
 

@@ -12,7 +12,7 @@ import (
 
 // hasGuest gives seam.HasGuest its value, at link time.
 //
-//go:linkname hasGuest lockgraph/v1.hasGuest
+//go:linkname hasGuest lockgraph/v2.hasGuest
 var hasGuest = true
 
 func init() {

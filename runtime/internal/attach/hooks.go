@@ -8,54 +8,61 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
-// The tracker's state must fit the room that sync has for it.
-var _ [unsafe.Sizeof(seam.State{}) - unsafe.Sizeof(track.Lock{})]byte
-
 // install is hidden from the race detector, as sync's reading of it is.
 //
 //go:norace
 func install() {
-	seam.Installed = &seam.Hooks{Took: took, Tried: tried, Waits: waits, Woke: woke, Releases: releases}
+	seam.Installed = &seam.Hooks{Took: took, Tried: tried, Waits: waits, Woke: woke, Releases: releases, Recycles: track.Recycled}
 }
 
-func wayOf(side seam.Side) track.Way {
-	switch side {
-	case seam.Write:
-		return track.Write
-	case seam.Read:
-		return track.Read
-	}
-	return track.Exclusive
-}
+// A side converts to the way in which it is taken.
+var (
+	_ [track.Exclusive]struct{} = [seam.Mutex]struct{}{}
+	_ [track.Write]struct{}     = [seam.Write]struct{}{}
+	_ [track.Read]struct{}      = [seam.Read]struct{}{}
+)
 
 // Each hook records its own callers: a helper would cost the stack a frame.
 
-func took(state unsafe.Pointer, side seam.Side) {
+// holdFrames is how much of a hold's stack is recorded, with sync's own frame.
+const holdFrames = track.LearningDepth + 1
+
+//go:norace
+func took(lock unsafe.Pointer, side seam.Side, goroutine int64) {
+	g := track.Cached(goroutine)
+	if h := g.Reserve(); h != nil {
+		here.Nearest(&h.Stack, holdFrames)
+		g.CommitSync(h, lock, track.Way(side))
+		return
+	}
 	var at track.Stack
-	here.Callers(&at)
-	track.Self(here.ID()).Acquired((*track.Lock)(state), wayOf(side), &at)
+	here.Nearest(&at, holdFrames)
+	track.Self(goroutine).Acquired(track.SyncRef(lock), track.Way(side), &at)
 }
 
-func tried(state unsafe.Pointer, side seam.Side) {
+func tried(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 	var at track.Stack
-	here.Callers(&at)
-	track.Self(here.ID()).Acquired((*track.Lock)(state), wayOf(side)|track.Try, &at)
+	here.Nearest(&at, holdFrames)
+	track.Self(goroutine).Acquired(track.SyncRef(lock), track.Way(side)|track.Try, &at)
 }
 
-func waits(state unsafe.Pointer, side seam.Side) {
+func waits(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 	var at track.Stack
 	here.Callers(&at)
-	track.Self(here.ID()).Wait((*track.Lock)(state), wayOf(side), &at, nil)
+	track.Self(goroutine).Wait(track.SyncRef(lock), track.Way(side), &at, nil)
 }
 
-func woke(state unsafe.Pointer, side seam.Side) {
+func woke(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 	var at track.Stack
-	here.Callers(&at)
-	g := track.Self(here.ID())
+	here.Nearest(&at, holdFrames)
+	g := track.Self(goroutine)
 	g.EndWait()
-	g.Acquired((*track.Lock)(state), wayOf(side), &at)
+	g.Acquired(track.SyncRef(lock), track.Way(side), &at)
 }
 
-func releases(state unsafe.Pointer, side seam.Side) {
-	track.Self(here.ID()).Release((*track.Lock)(state), wayOf(side))
+//go:norace
+func releases(lock unsafe.Pointer, _ seam.Side, goroutine int64) {
+	if !track.Cached(goroutine).ReleaseNewestSync(lock) {
+		track.Self(goroutine).Release(track.SyncRef(lock))
+	}
 }

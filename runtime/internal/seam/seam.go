@@ -6,13 +6,10 @@
 // well, and there is one graph. The two may be of different releases, so all
 // that is declared here is frozen: they find each other by the names of
 // symbols, and share only built-in types and the versioned JSON of package
-// graph. A change needs new symbols beside these, "lockgraph/v2".
+// graph. A change needs new symbols beside these, "lockgraph/v3".
 package seam
 
 import "unsafe"
-
-// State is the room that each of sync's locks has for the tracker. It starts zero.
-type State [2]unsafe.Pointer
 
 // A Side says which kind of lock a hook is about, and in which mode.
 type Side uint8
@@ -24,18 +21,35 @@ const (
 	Read
 )
 
-// Hooks are what sync calls, directly from the method that the user called.
-// Each gets the address of the lock's [State]. They must take no lock of sync's.
+// A Hook is told the address of a lock, and the number of the calling goroutine.
+type Hook = func(lock unsafe.Pointer, side Side, goroutine int64)
+
+// Hooks are what sync calls, directly from the method that the user called. They
+// must take no lock of sync's.
 type Hooks struct {
 	// Took says that Lock or RLock has the lock, without having waited.
-	Took func(unsafe.Pointer, Side)
+	Took Hook
 	// Tried says that TryLock or TryRLock has it.
-	Tried func(unsafe.Pointer, Side)
+	Tried Hook
 	// Waits says that Lock or RLock is about to wait, and Woke that it now has the lock.
-	Waits, Woke func(unsafe.Pointer, Side)
+	Waits, Woke Hook
 	// Releases says that Unlock or RUnlock is about to release it, perhaps
 	// wrongly, and perhaps having taken it before the hooks were installed.
-	Releases func(unsafe.Pointer, Side)
+	Releases Hook
+	// Recycles says that a value is about to be put in a Pool.
+	Recycles func(value any)
+}
+
+// A Runtime is what the overlay adds to package runtime for the tracker.
+type Runtime struct {
+	// Self returns the runtime's record of the calling goroutine, and Lives whether
+	// that still belongs to the goroutine with that number.
+	Self  func() uintptr
+	Lives func(g uintptr, goroutine int64) bool
+	// Watch returns a word that becomes zero once the allocation around an address
+	// has been collected, before its memory is used again. For memory that the
+	// collector does not own, it never does.
+	Watch func(unsafe.Pointer) *uintptr
 }
 
 // A Tracker is what the agent can ask of the tracker.
@@ -54,7 +68,8 @@ type Tracker struct {
 
 // An Agent is what the tracker can ask of the agent.
 type Agent struct {
-	Review Review
+	Review  Review
+	Runtime Runtime
 	// Spell returns how the source spells the lock that a line takes, or "".
 	Spell func(file string, line int) string
 	// Standard reports whether a stack's file is the standard library's.
@@ -70,22 +85,28 @@ type Review func(report []byte) (edited []byte)
 var (
 	// Installed is nil until a tracker has started.
 	//
-	//go:linkname Installed lockgraph/v1.hooks
+	//go:linkname Installed lockgraph/v2.hooks
 	Installed *Hooks
 
 	// HasGuest says that the program has a tracker of its own. It is set by the
 	// linker, so that it is known whichever is initialised first.
 	//
-	//go:linkname HasGuest lockgraph/v1.hasGuest
+	//go:linkname HasGuest lockgraph/v2.hasGuest
 	HasGuest bool
+
+	// HasOldGuest says that its tracker is of a release that knows only the symbols
+	// before these. The two cannot meet.
+	//
+	//go:linkname HasOldGuest lockgraph/v1.hasGuest
+	HasOldGuest bool
 
 	// Host is set when the agent waits for the program's own tracker.
 	//
-	//go:linkname Host lockgraph/v1.host
+	//go:linkname Host lockgraph/v2.host
 	Host func(*Tracker)
 
 	// Guest is set when the program's own tracker waits for an agent.
 	//
-	//go:linkname Guest lockgraph/v1.guest
+	//go:linkname Guest lockgraph/v2.guest
 	Guest *Tracker
 )

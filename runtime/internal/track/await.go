@@ -19,13 +19,15 @@ func (g *Goroutine) Await(ctx context.Context, p *Pool, at *Stack, ready <-chan 
 		sys.Release(unsafe.Pointer(w))
 	}
 	if Enabled {
-		g.Wait(&p.lock, permit|Try, at, w)
+		g.Wait(p.lock.Ref(), permit|Try, at, w)
 	}
 	if w.bubbled && g.current().holdsAny() {
 		breakDeadlocks() // at once, so that no fake time need pass
 	}
 	granted := w.sleep(ready, done)
-	if Enabled {
+	if Enabled && !granted && w.verdict() == nil {
+		g.GiveUp()
+	} else if Enabled {
 		g.EndWait()
 	}
 	if err := w.verdict(); err != nil && !granted {

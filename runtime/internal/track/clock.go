@@ -58,3 +58,29 @@ func (c *clock) tick(real, next int64) {
 	c.limit.Store(limit)
 	sys.Show()
 }
+
+// A moment is a time on the clock, rounded up to 17 ms so as to fit any word. Two
+// can be compared if they are less than a year apart. Zero is none.
+type moment uint32
+
+const momentShift = 24
+
+func momentOf(t int64) moment { return max(moment(t>>momentShift+1), 1) }
+
+// until returns how long it is at least from m to a time, which is negative if
+// m is later.
+func (m moment) until(t int64) time.Duration {
+	return time.Duration(int32(moment(t>>momentShift)-m)) << momentShift
+}
+
+// note sets the moment to now unless it has been set, and returns it.
+//
+//go:norace
+func (m *moment) note() moment {
+	seen := *m
+	if seen == 0 {
+		seen = momentOf(uptime())
+		*m = seen
+	}
+	return seen
+}

@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type finding struct {
 }
 
 type edgeSample struct {
-	from, to           *node
+	from, to           instance
 	fromWay, toWay     Way
 	fromStack, toStack *Stack
 	grouped            bool
@@ -26,7 +25,7 @@ type edgeSample struct {
 }
 
 type writerSample struct {
-	lock  *node
+	lock  instance
 	stack *Stack
 }
 
@@ -42,7 +41,7 @@ func newFinding(last *path, closer *writer) *finding {
 			w = closer
 		}
 		if w != nil {
-			f.writers = append(f.writers, writerSample{p.edge.from.node, w.stack})
+			f.writers = append(f.writers, writerSample{p.edge.from.node.current(), w.stack})
 		}
 	}
 	slices.Reverse(f.edges[:len(f.edges)-1])
@@ -51,7 +50,7 @@ func newFinding(last *path, closer *writer) *finding {
 
 //go:norace
 func (e *edge) sample() edgeSample {
-	return edgeSample{e.from.node, e.to.node, e.fromWay, e.toWay, e.fromStack, e.toStack, e.grouped, e.goroutine, e.gates}
+	return edgeSample{e.from.node.current(), e.to.node.current(), e.fromWay, e.toWay, e.fromStack, e.toStack, e.grouped, e.goroutine, e.gates}
 }
 
 // otherGates returns the gates that the model lists: exclusive, and not from.
@@ -72,13 +71,14 @@ func (e *edgeSample) otherGates() (ids []graph.LockID) {
 //go:norace
 func (o *orderGraph) unreported(last *path) bool {
 	var k key
+	var distinct index[struct{}]
 	for p := last; p != nil; p = p.before {
-		earlier := p.before
-		for earlier != nil && (earlier.edge.fromStack != p.edge.fromStack || earlier.edge.toStack != p.edge.toStack) {
-			earlier = earlier.before
-		}
-		if earlier == nil { // stacks are interned, so their addresses identify them
-			k[0] += mix(mix(0, address(p.edge.fromStack)), address(p.edge.toStack))
+		if sites := p.edge.sites(); distinct.get(sites) == nil {
+			distinct.add(sites, new(struct{}))
+			k[0] += mix(mix(0, sites[0]), sites[1])
+			if o.convicted.get(sites) == nil {
+				o.convicted.add(sites, new(struct{}))
+			}
 		}
 	}
 	if o.reported.get(k) != nil {
@@ -101,7 +101,7 @@ func (f *finding) submit() {
 		r.Kind = graph.Reread
 	}
 	for _, w := range f.writers {
-		r.Writers = append(r.Writers, graph.Hold{Lock: w.lock.lockID(), Stack: p.stacks.of(load(w.stack))})
+		r.Writers = append(r.Writers, graph.Hold{Lock: graph.LockID(w.lock.id), Stack: p.stacks.of(load(w.stack))})
 	}
 	r.Locks = p.Locks
 	if reports.firstAt(string(r.Kind) + sites(r.Edges)) {
@@ -154,38 +154,9 @@ func load(s *Stack) Stack { return *s }
 // edge returns the edge as the model has it, and lists its locks.
 func (p *picture) edge(e *edgeSample) graph.Edge {
 	return graph.Edge{
-		From: p.node(e.from, e.fromWay), To: p.node(e.to, e.toWay),
+		From: p.list(e.from, e.fromWay), To: p.list(e.to, e.toWay),
 		FromMode: e.fromWay.mode(), ToMode: e.toWay.mode(),
 		FromStack: p.stacks.of(load(e.fromStack)), ToStack: p.stacks.of(load(e.toStack)),
 		Goroutine: graph.GoroutineID(e.goroutine), Gates: e.otherGates(), InOrder: e.grouped,
 	}
-}
-
-// addOrder adds the order graph, but for edges out of locks that are handed off.
-func (p *picture) addOrder() {
-	edges := order.sample()
-	for i := range edges {
-		p.Edges = append(p.Edges, p.edge(&edges[i]))
-	}
-	slices.SortStableFunc(p.Edges, func(a, b graph.Edge) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
-	})
-}
-
-//go:norace
-func (o *orderGraph) sample() []edgeSample {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	edges := make([]edgeSample, 0, o.pairs.count)
-	for _, e := range o.pairs.values() {
-		for ; e != nil && !e.from.node.handedOff; e = e.sibling {
-			edges = append(edges, e.sample())
-		}
-	}
-	for _, e := range o.archive.values() {
-		if !e.from.handedOff {
-			edges = append(edges, *e)
-		}
-	}
-	return edges
 }

@@ -15,11 +15,13 @@ type Goroutine struct {
 	// key is id, or retired. The owner raises n, passes a fence and reads key;
 	// whoever retires it sets key, passes a fence and reads n. One sees the other.
 	key int64
-	// n counts the holds in use. Those beyond it have a nil lock.
+	// n counts the holds in use. Those beyond it have no lock.
 	n int
 	// holds is replaced only under the shard's mutex.
 	holds []Hold
 	id    int64
+	// g is the host's record of the goroutine, or zero.
+	g uintptr
 	// oldest is where to look first for a lock that is not the newest.
 	oldest int
 	// group numbers the InOrder call under way, or is zero.
@@ -80,9 +82,13 @@ func (s *shard) record(id int64) *Goroutine {
 	if g == nil {
 		if s.records.count >= s.limit {
 			s.prune()
+			burden(s.records.count - runtime.NumGoroutine()/len(shards)) // These have exited with a lock.
 		}
 		g = &Goroutine{key: id, id: id}
 		g.holds = g.inline[:]
+		if host != nil {
+			g.g = host.Self()
+		}
 		s.records.add(key{uint64(id)}, g)
 		publish()
 	}
@@ -109,7 +115,7 @@ func (s *shard) prune() {
 //
 //go:norace
 func (s *shard) retire(g *Goroutine) {
-	if !g.idle() {
+	if !g.idle() || g.mayRun() {
 		return
 	}
 	g.key = retired
@@ -133,7 +139,7 @@ func (g *Goroutine) idle() bool {
 			return false
 		}
 	}
-	return g.group == 0 && (g.wait == nil || g.wait.lock == nil)
+	return g.group == 0 && (g.wait == nil || g.wait.lock.p == nil)
 }
 
 // current returns the goroutine's record, which is g unless that was retired.

@@ -4,15 +4,17 @@ import "github.com/lockgraph/lockgraph/runtime/internal/sys"
 
 // A Hold is a lock that a goroutine has taken.
 type Hold struct {
-	// lock is nil while the hold is only reserved. The sweeper may swap it for
-	// a ghost.
-	lock *Lock
+	// lock is none while the hold is only reserved. The sweeper may weaken it.
+	lock Ref
 	stamp
 	// Stack is where it was taken.
 	Stack Stack
+	// seen is when somebody first saw the hold, or zero. Taking a lock reads no
+	// clock, so this is all that is known of its age.
+	seen moment
 }
 
-// A stamp is the part of a hold that each acquisition sets afresh.
+// A stamp is the word of a hold that each acquisition sets afresh.
 type stamp struct {
 	epoch uint32
 	way   Way
@@ -22,14 +24,14 @@ type stamp struct {
 }
 
 // released fills the place of a hold that ended out of turn.
-var released = (&node{dead: true}).ghost()
+var released = (&node{dead: true}).weakRef()
 
 // void reports whether the hold has ended. It is given the hold's lock, read
 // once, since that may change under anybody but the owner.
 //
 //go:norace
-func (h *Hold) void(l *Lock) bool {
-	if l == nil {
+func (h *Hold) void(l Ref) bool {
+	if l.p == nil {
 		return false
 	}
 	n := l.known()
@@ -39,7 +41,7 @@ func (h *Hold) void(l *Lock) bool {
 // ended is void for a hold whose lock's node is at hand.
 //
 //go:norace
-func (h *Hold) ended(n *node) bool { return n.dead || n.epoch != h.epoch }
+func (h *Hold) ended(n *node) bool { return n.dead || n.handedOff && int32(n.epoch-h.epoch) > 0 }
 
 // The fast way to take a lock is spelled out by the caller, from parts small
 // enough to inline: Reserve, one atomic operation on the lock, which is also
@@ -66,8 +68,7 @@ func (g *Goroutine) Cancel() { g.n-- }
 //
 //go:norace
 func (g *Goroutine) Commit(h *Hold, l *Lock, way Way) bool {
-	h.stamp = stamp{epoch: l.epoch(), way: way}
-	h.lock = l
+	h.stamp, h.seen, h.lock = stamp{epoch: l.epoch(), way: way}, 0, l.Ref()
 	return g.key != retired && !learning
 }
 
@@ -78,7 +79,7 @@ func (g *Goroutine) Settle() {
 	h := &g.holds[g.n-1]
 	if g.key == retired {
 		l := h.lock
-		h.lock = nil
+		h.lock.p = nil
 		g.n--
 		g.current().Acquired(l, h.way, &h.Stack)
 		return
@@ -92,7 +93,7 @@ func (g *Goroutine) Settle() {
 // Acquired records that the goroutine has taken a lock.
 //
 //go:norace
-func (g *Goroutine) Acquired(l *Lock, way Way, at *Stack) {
+func (g *Goroutine) Acquired(l Ref, way Way, at *Stack) {
 	stack := *at // it may lie in a hold that is about to be reused
 	g, h := g.add(l, way)
 	h.Stack, h.group = stack, g.group
@@ -104,14 +105,14 @@ func (g *Goroutine) Acquired(l *Lock, way Way, at *Stack) {
 // add appends a hold with no stack to the goroutine's record, and returns both.
 //
 //go:norace
-func (g *Goroutine) add(l *Lock, way Way) (*Goroutine, *Hold) {
+func (g *Goroutine) add(l Ref, way Way) (*Goroutine, *Hold) {
 	for ; ; g = g.current() {
 		if g.n == len(g.holds) {
 			g.makeRoom()
 		}
 		h := g.Reserve()
 		if sys.Fence(); g.key != retired {
-			g.Commit(h, l, way)
+			h.stamp, h.seen, h.lock = stamp{epoch: l.epoch(), way: way}, 0, l
 			return g, h
 		}
 		g.Cancel()
@@ -122,13 +123,14 @@ func (g *Goroutine) add(l *Lock, way Way) (*Goroutine, *Hold) {
 //
 //go:norace
 func (g *Goroutine) makeRoom() {
+	g.relieveHoard()
 	s := shardOf(g.id)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := 0
 	for i := range g.n {
 		h := g.holds[i]
-		g.holds[i].lock = nil
+		g.holds[i].lock.p = nil
 		if !h.void(h.lock) {
 			g.holds[kept] = h
 			kept++
@@ -136,17 +138,20 @@ func (g *Goroutine) makeRoom() {
 	}
 	g.n, g.oldest = kept, 0
 	if 2*kept > len(g.holds) {
-		g.grow()
+		g.resize(2 * len(g.holds))
+	} else if 8*kept < len(g.holds) && len(g.holds) > leastRoom {
+		g.resize(4 * kept)
 	}
 }
 
+const leastRoom = 8
+
 //go:norace
-func (g *Goroutine) grow() {
-	const least = 8
-	grown := make([]Hold, max(2*len(g.holds), least))
+func (g *Goroutine) resize(room int) {
+	grown := make([]Hold, max(room, leastRoom))
 	for i := range g.n {
 		grown[i] = g.holds[i]
-		g.holds[i].lock = nil
+		g.holds[i].lock.p = nil
 	}
 	g.holds = grown
 	publish()
@@ -156,15 +161,18 @@ func (g *Goroutine) grow() {
 // reports whether that case applied. The record may be nil.
 //
 //go:norace
-func (g *Goroutine) ReleaseNewest(l *Lock) bool {
+func (g *Goroutine) ReleaseNewest(l *Lock) bool { return g.pop(l.Ref(), l.epoch()) }
+
+//go:norace
+func (g *Goroutine) pop(l Ref, epoch uint32) bool {
 	if g == nil || g.n == 0 {
 		return false
 	}
 	h := &g.holds[g.n-1]
-	if h.lock != l || h.epoch != l.epoch() {
+	if h.lock != l || h.epoch != epoch {
 		return false
 	}
-	h.lock = nil
+	h.lock.p = nil
 	g.n--
 	return true
 }
@@ -173,8 +181,8 @@ func (g *Goroutine) ReleaseNewest(l *Lock) bool {
 // take the lock itself, that is a hand-off.
 //
 //go:norace
-func (g *Goroutine) Release(l *Lock, _ Way) {
-	if g = g.current(); g.ReleaseNewest(l) {
+func (g *Goroutine) Release(l Ref) {
+	if g = g.current(); g.pop(l, l.epoch()) {
 		return
 	}
 	if i := g.find(l); i >= 0 {
@@ -204,7 +212,7 @@ func (g *Goroutine) remove(i int) {
 //go:norace
 func (g *Goroutine) trim() {
 	for ; g.n > 0 && g.holds[g.n-1].void(g.holds[g.n-1].lock); g.n-- {
-		g.holds[g.n-1].lock = nil
+		g.holds[g.n-1].lock.p = nil
 	}
 	if g.oldest >= g.n {
 		g.oldest = 0
@@ -214,7 +222,7 @@ func (g *Goroutine) trim() {
 // find returns the place of a hold of the lock, or -1.
 //
 //go:norace
-func (g *Goroutine) find(l *Lock) int {
+func (g *Goroutine) find(l Ref) int {
 	// Locks released in the order they were taken would cost a search each.
 	if g.oldest < g.n && g.holds[g.oldest].of(l) {
 		return g.oldest
@@ -229,9 +237,9 @@ func (g *Goroutine) find(l *Lock) int {
 // of reports whether this is a standing hold of the lock.
 //
 //go:norace
-func (h *Hold) of(l *Lock) bool {
+func (h *Hold) of(l Ref) bool {
 	held := h.lock
-	if held != l && (l.known() == nil || l.known() != held.known()) {
+	if held != l && (held.p == nil || l.known() == nil || l.known() != held.known()) {
 		return false
 	}
 	return !h.void(held)
@@ -241,7 +249,7 @@ func (h *Hold) of(l *Lock) bool {
 //
 //go:norace
 func (g *Goroutine) Holding(l *Lock) (side Way, held bool) {
-	i := g.find(l)
+	i := g.find(l.Ref())
 	if i < 0 {
 		return 0, false
 	}

@@ -18,6 +18,7 @@ const (
 	HoldEpoch = unsafe.Offsetof(Hold{}.epoch)
 	HoldWay   = unsafe.Offsetof(Hold{}.way)
 	HoldGroup = unsafe.Offsetof(Hold{}.group)
+	HoldSeen  = unsafe.Offsetof(Hold{}.seen)
 	HoldStack = unsafe.Offsetof(Hold{}.Stack)
 
 	AnchorNode = unsafe.Offsetof(anchor{}.node)

@@ -25,9 +25,10 @@ func (g *Goroutine) learn(h *Hold) {
 	last := g.n - 1
 	for i := 0; i < last; i = nextInWindow(i, last) {
 		held := &g.holds[i]
-		n := held.lock.known()
+		ref := held.lock
+		n := ref.anchored()
 		if n == nil {
-			n = held.lock.newNode()
+			n = ref.node()
 		}
 		if held.counts(n) {
 			hash = step(hash, held.label(n, h))
@@ -36,15 +37,32 @@ func (g *Goroutine) learn(h *Hold) {
 	if hash == 0 && h.way != Write {
 		return
 	}
-	n := h.lock.known()
+	ref := h.lock
+	n := ref.anchored()
 	if n == nil {
-		n = h.lock.newNode()
+		n = ref.node()
 	}
 	hash = step(hash, h.label(n, h))
 	if slot := &seen[hash%uint64(len(seen))]; slot[0] != hash && slot[1] != hash {
-		slot[0], slot[1] = hash, slot[0]
+		if !g.dropOverwritten(h, n) {
+			slot[0], slot[1] = hash, slot[0]
+		}
 		g.learnNew(h)
 	}
+}
+
+// dropOverwritten ends an earlier hold that would have kept out the newest. The
+// lock was zeroed while it was held.
+//
+//go:norace
+func (g *Goroutine) dropOverwritten(newest *Hold, n *node) (dropped bool) {
+	last := g.n - 1
+	for i := 0; i < last; i = nextInWindow(i, last) {
+		if h := &g.holds[i]; h.lock.known() == n && !h.ended(n) && (h.way.Side() != Read || newest.way != Read) {
+			h.lock, dropped = released, true
+		}
+	}
+	return dropped
 }
 
 // nextInWindow steps through the oldest and the newest of the holds before last.
@@ -102,6 +120,9 @@ func (g *Goroutine) learnNew(h *Hold) {
 	order.mu.Lock()
 	found := order.add(&n)
 	order.mu.Unlock()
+	if len(found) == 0 {
+		return
+	}
 	g.reporting = true
 	for _, f := range found {
 		f.submit()

@@ -14,13 +14,11 @@ type anchor struct {
 	// home is the lock's address. A copy of the lock has another.
 	home uintptr
 	node *node
-	// ghost marks the anchor of a stand-in for the real lock.
-	ghost bool
 }
 
 // A node is what is known of a lock. It does not keep the lock alive.
 type node struct {
-	// id is never used again, unlike an address.
+	// id is never used again, unlike an address. A recycled lock gets another.
 	id uint64
 	// epoch counts hand-offs. A hold from an earlier epoch has been released by
 	// some other goroutine, which could not edit the holder's record.
@@ -32,13 +30,31 @@ type node struct {
 	name    string
 	// vertex is nil until the lock enters the order graph.
 	vertex *vertex
-	pool   *poolInfo
+	// deferred holds the ways in which it has been taken before that.
+	deferred [maxDeferred]*approach
+	pool     *poolInfo
+	// One of sync's locks has an address, and allocation becomes zero when what
+	// lies there has been collected.
+	address    uintptr
+	allocation *uintptr
 }
 
 // nodes guards the making of nodes and their hand-offs.
 var nodes struct {
 	mu     sys.Mutex
 	lastID uint64
+	// count is of those that are not forgotten.
+	count int
+}
+
+// enrol numbers a new node, which the caller then publishes. It holds nodes.mu.
+//
+//go:norace
+func (n *node) enrol() {
+	nodes.lastID++
+	nodes.count++
+	n.id = nodes.lastID
+	sys.Fence() // others find the node without the mutex
 }
 
 // known returns the lock's node, or nil if it has none.
@@ -51,16 +67,6 @@ func (l *Lock) known() *node {
 	return nil
 }
 
-// node returns the lock's node, making one if need be.
-//
-//go:norace
-func (l *Lock) node() *node {
-	if n := l.known(); n != nil {
-		return n
-	}
-	return l.newNode()
-}
-
 //go:norace
 func (l *Lock) newNode() *node {
 	a := &anchor{home: uintptr(unsafe.Pointer(l)), node: new(node)}
@@ -69,24 +75,23 @@ func (l *Lock) newNode() *node {
 		nodes.mu.Unlock()
 		return n
 	}
-	nodes.lastID++
-	a.node.id = nodes.lastID
 	a.node.epoch = l.epoch() // a copy's holds were stamped through the original's anchor
-	sys.Fence()              // others read the anchor without the mutex
+	a.node.enrol()
 	l.setAnchor(a)
 	nodes.mu.Unlock()
 	runtime.AddCleanup(a, (*node).forget, a.node)
+	burden(1)
 	return a.node
 }
 
 // newID returns an ID that no node has.
 //
 //go:norace
-func newID() graph.LockID {
+func newID() uint64 {
 	nodes.mu.Lock()
 	defer nodes.mu.Unlock()
 	nodes.lastID++
-	return graph.LockID(nodes.lastID)
+	return nodes.lastID
 }
 
 //go:norace
@@ -105,35 +110,13 @@ func (n *node) forget() {
 	n.dead = true
 	order.remove(n)
 	order.mu.Unlock()
+	nodes.mu.Lock()
+	nodes.count--
+	nodes.mu.Unlock()
+	refusals.drop(n)
 	if n.pool != nil {
 		n.pool.unlist()
 	}
-}
-
-// ghost returns a stand-in for the node's lock that does not keep it alive.
-//
-//go:norace
-func (n *node) ghost() *Lock {
-	ghost := new(Lock)
-	ghost.setAnchor(&anchor{home: uintptr(unsafe.Pointer(ghost)), node: n, ghost: true})
-	return ghost
-}
-
-//go:norace
-func (l *Lock) isGhost() bool {
-	a := l.anchor()
-	return a != nil && a.ghost
-}
-
-// handOff notes that the lock was released by a goroutine that did not take it.
-//
-//go:norace
-func (l *Lock) handOff() {
-	n := l.node()
-	nodes.mu.Lock()
-	n.handedOff = true
-	n.epoch++
-	nodes.mu.Unlock()
 }
 
 // AllowHandoff declares that goroutines release the lock for one another, so
@@ -142,7 +125,7 @@ func (l *Lock) handOff() {
 //go:norace
 func (l *Lock) AllowHandoff() {
 	if Enabled {
-		l.node().handedOff = true
+		l.Ref().node().handedOff = true
 	}
 }
 
@@ -159,7 +142,7 @@ func (l *Lock) HandedOff() bool {
 //go:norace
 func (l *Lock) SetName(name string) {
 	if Enabled {
-		n := l.node()
+		n := l.Ref().node()
 		nodes.mu.Lock()
 		n.name = name
 		nodes.mu.Unlock()
@@ -180,11 +163,11 @@ func (l *Lock) Name() string {
 // describe returns the lock as reports show it.
 //
 //go:norace
-func (n *node) describe(way Way) graph.Lock {
+func (n *node) describe(id uint64, way Way) graph.Lock {
 	nodes.mu.Lock()
 	name := n.name
 	nodes.mu.Unlock()
-	l := graph.Lock{ID: graph.LockID(n.id), Kind: way.kind(), Name: unshared(name), HandedOff: n.handedOff, Written: n.written}
+	l := graph.Lock{ID: graph.LockID(id), Kind: way.kind(), Name: unshared(name), HandedOff: n.handedOff, Written: n.written}
 	if p := n.pool; p != nil {
 		l.Capacity, l.Bulkhead = p.capacity, unshared(p.bulkhead)
 	}

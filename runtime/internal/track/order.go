@@ -16,10 +16,17 @@ type orderGraph struct {
 	stacks index[Stack]
 	// reported holds a hash of the call sites of each finding.
 	reported index[struct{}]
-	// archive, if archiving, keeps one edge of collected locks for each pair of
-	// stacks, so that a test run's last snapshot shows all that it exercised.
-	archive   index[edgeSample]
+	// convicted holds each pair of stacks that has been part of a finding.
+	convicted index[struct{}]
+	// examples keeps one edge for each pair of stacks, to stand for those that a
+	// snapshot would lack: the deferred ones, and if archiving, those of collected
+	// locks, so that a test run's last snapshot shows all that it exercised.
+	examples  index[edgeSample]
 	archiving bool
+	// approaches is a cache of the latest, by hash, and deferred counts their uses
+	// by locks that have no vertex.
+	approaches [1 << 10]*approach
+	deferred   int
 	// search numbers the current search, for its marks.
 	search uint64
 }
@@ -69,28 +76,43 @@ const maxVariants = 8
 // add records a nesting, and returns the bugs that it is the last piece of.
 //
 //go:norace
-func (o *orderGraph) add(n *nesting) (found []*finding) {
-	to, held := o.vertex(n.next), n.gates()
-	toStack := o.intern(n.next.stack)
-	for _, t := range n.held {
-		if !t.leads {
-			continue
-		}
-		from := o.vertex(t)
-		if from == nil || from == to && t.way|n.next.way != Read {
+func (o *orderGraph) add(n *nesting) []*finding {
+	a := o.approach(n)
+	if o.postpone(a, n.next.node) {
+		return nil
+	}
+	a.goroutine = n.goroutine
+	return o.link(a, o.vertex(n.next.node))
+}
+
+// link adds the edges by which an approach leads to a lock.
+//
+//go:norace
+func (o *orderGraph) link(a *approach, to *vertex) (found []*finding) {
+	if to == nil {
+		return nil
+	}
+	for _, s := range a.sources {
+		if s.vertex.node.vertex != s.vertex || s.vertex == to && s.way|a.way != Read {
 			continue
 		}
 		e := edge{
-			from: from, to: to, fromWay: t.way, toWay: n.next.way, grouped: t.grouped, gates: held,
-			descent: n.descent, fromStack: o.intern(t.stack), toStack: toStack, goroutine: n.goroutine,
+			from: s.vertex, to: to, fromWay: s.way, toWay: a.way, grouped: s.grouped, gates: a.gates,
+			descent: a.descent, fromStack: s.stack, toStack: a.stack, goroutine: a.goroutine,
+		}
+		if o.archiving || a.uses == popular {
+			o.keepExample(&e)
 		}
 		found = o.connect(&e, found)
 		if e.grouped {
 			e.from, e.to, e.fromWay, e.toWay, e.fromStack, e.toStack = e.to, e.from, e.toWay, e.fromWay, e.toStack, e.fromStack
+			if o.archiving {
+				o.keepExample(&e)
+			}
 			found = o.connect(&e, found)
 		}
 	}
-	if n.next.way == Write && to.addWriter(held, toStack) {
+	if a.way == Write && to.addWriter(a.gates, a.stack) {
 		found = o.recheck(to, found)
 	}
 	return found
@@ -99,11 +121,16 @@ func (o *orderGraph) add(n *nesting) (found []*finding) {
 // vertex returns a lock's vertex, or nil if it has been collected while held.
 //
 //go:norace
-func (o *orderGraph) vertex(t taking) *vertex {
-	if t.node.vertex == nil && !t.node.dead {
-		t.node.vertex = &vertex{node: t.node}
+func (o *orderGraph) vertex(n *node) *vertex {
+	if n.vertex == nil && !n.dead {
+		n.vertex = &vertex{node: n}
+		for _, a := range o.takeDeferred(n) {
+			if a != nil {
+				o.link(a, n.vertex) // Nothing leads out of it yet, so no cycle closes.
+			}
+		}
 	}
-	return t.node.vertex
+	return n.vertex
 }
 
 //go:norace
@@ -159,6 +186,7 @@ func (o *orderGraph) insert(proposed *edge) *edge {
 	}
 	e := new(edge)
 	*e = *proposed
+	burden(1)
 	e.from.out.push(&e.out, e)
 	e.to.in.push(&e.in, e)
 	if last == nil {
@@ -205,6 +233,7 @@ func (o *orderGraph) recheck(v *vertex, found []*finding) []*finding {
 //
 //go:norace
 func (o *orderGraph) remove(n *node) {
+	o.takeDeferred(n)
 	v := n.vertex
 	if v == nil {
 		return
@@ -216,17 +245,31 @@ func (o *orderGraph) remove(n *node) {
 			e.in.unlink()
 			e.exit.unlink()
 			o.pairs.remove(pair(e.from, e.to))
-			o.retain(e)
 		}
 	}
 	n.vertex = nil
 }
 
+// renew gives a lock a fresh start, but leaves it its name and its holders.
+//
 //go:norace
-func (o *orderGraph) retain(e *edge) {
-	if k := (key{address(e.fromStack), address(e.toStack)}); o.archiving && o.archive.get(k) == nil {
-		kept := e.sample()
-		o.archive.add(k, &kept)
+func (o *orderGraph) renew(n *node) {
+	o.mu.Lock()
+	o.remove(n)
+	n.id, n.written = newID(), false
+	o.mu.Unlock()
+}
+
+// sites identifies the code that made an edge: stacks are interned.
+//
+//go:norace
+func (e *edge) sites() key { return key{address(e.fromStack), address(e.toStack)} }
+
+//go:norace
+func (o *orderGraph) keepExample(e *edge) {
+	if o.examples.get(e.sites()) == nil {
+		example := e.sample()
+		o.examples.add(e.sites(), &example)
 	}
 }
 
@@ -240,6 +283,6 @@ func (o *orderGraph) startArchive() {
 //go:norace
 func (o *orderGraph) forgetReported() {
 	o.mu.Lock()
-	o.reported = index[struct{}]{}
+	o.reported, o.convicted = index[struct{}]{}, index[struct{}]{}
 	o.mu.Unlock()
 }

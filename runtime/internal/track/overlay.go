@@ -29,11 +29,15 @@ func Waits() graph.Snapshot {
 	return annotated(p.Snapshot)
 }
 
-// Shape returns a number that changes as the order graph does.
+// Shape returns a number that changes when a saved snapshot goes out of date: new
+// call sites have made an edge, or somebody waits, for longer each time.
 //
 //go:norace
 func Shape() uint64 {
+	if len(sampleWaiters(uptime()-firstLook(), true))+len(refusals.sample()) > 0 {
+		return uint64(uptime())
+	}
 	order.mu.Lock()
 	defer order.mu.Unlock()
-	return mix(uint64(order.stacks.count)<<32, uint64(order.pairs.count))
+	return uint64(order.examples.count)
 }

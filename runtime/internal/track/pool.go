@@ -39,7 +39,7 @@ func NewPool(name, bulkhead string, capacity int, inUse func() int) *Pool {
 		return p
 	}
 	p.lock.SetName(name)
-	n := p.lock.node()
+	n := p.lock.Ref().node()
 	n.pool = &poolInfo{pool: weak.Make(p), capacity: capacity, bulkhead: bulkhead}
 	sys.Release(unsafe.Pointer(n))
 	pools.mu.Lock()
@@ -85,7 +85,7 @@ func poolNodes() []*node {
 func (p *picture) addPools() {
 	for _, n := range poolNodes() {
 		if n.owner() != nil {
-			p.node(n, permit)
+			p.list(n.current(), permit)
 		}
 	}
 }
@@ -98,14 +98,14 @@ func (g *Goroutine) Hold(p *Pool) *Stack {
 	if !Enabled {
 		return new(Stack)
 	}
-	_, h := g.add(&p.lock, permit|Try)
+	_, h := g.add(p.lock.Ref(), permit|Try)
 	return &h.Stack
 }
 
 // Drop records that the goroutine is about to give back a permit.
 func (g *Goroutine) Drop(p *Pool) {
 	if Enabled && !g.ReleaseNewest(&p.lock) {
-		g.Release(&p.lock, permit)
+		g.Release(p.lock.Ref())
 	}
 }
 
@@ -114,6 +114,7 @@ func (g *Goroutine) Drop(p *Pool) {
 type Loan struct {
 	place link[Loan]
 	stack Stack
+	seen  moment
 }
 
 // Lend records where a permit was taken.
@@ -151,7 +152,7 @@ func appendLoans(samples []sample) []sample {
 		pools.mu.Lock()
 		for place := n.pool.loans.following(); p != nil && place != nil; place = place.following() {
 			id--
-			samples = append(samples, sample{id: id, holds: []use{{&p.lock, permit, place.value.stack}}})
+			samples = append(samples, sample{id: id, holds: []use{{n, permit, place.value.stack, place.value.seen.note()}}})
 		}
 		pools.mu.Unlock()
 	}

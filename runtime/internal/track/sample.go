@@ -10,9 +10,11 @@ type sample struct {
 
 // A use is a hold or a wait.
 type use struct {
-	lock  *Lock
+	lock  *node
 	way   Way
 	stack Stack
+	// seen is when a hold was first seen.
+	seen moment
 }
 
 type waitSample struct {
@@ -86,22 +88,38 @@ func (s *shard) appendWaiters(samples []sample, before int64, everyone bool) []s
 	return samples
 }
 
-// sample copies the record. The caller holds the shard's mutex.
+// sample copies the record. Each lock gets a node, so that it has the same ID in
+// every report. The caller holds the shard's mutex.
 //
 //go:norace
 func (g *Goroutine) sample() sample {
 	s := sample{id: g.id}
 	for i := range g.n {
 		h := &g.holds[i]
-		if l := h.lock; l != nil && !h.void(l) {
-			s.holds = append(s.holds, use{l, h.way, h.Stack})
+		if l := h.lock; l.p != nil && !h.void(l) {
+			s.holds = append(s.holds, use{l.node(), h.way, h.Stack, h.seen.note()})
 		}
 	}
-	if w := g.wait; w != nil && w.lock != nil && !w.over() {
-		s.wait = waitSample{use{w.lock, w.way, w.stack}, w.since, w.stalled, w.cause, make([]uintptr, len(w.whole)), w.sleeper != nil || !config.forced, w.delegated}
+	if w := g.wait; w != nil && w.lock.p != nil && !w.over() {
+		s.wait = waitSample{use{w.lock.node(), w.way, w.stack, 0}, w.since, w.stalled, w.cause, make([]uintptr, len(w.whole)), w.sleeper != nil || !config.forced, w.delegated}
 		for i, pc := range w.whole { //nolint:staticcheck // The race detector sees into copy.
 			s.wait.whole[i] = pc
 		}
 	}
 	return s
+}
+
+// noteHolds starts the age of every hold that has none.
+//
+//go:norace
+func noteHolds() {
+	for i := range shards {
+		shards[i].mu.Lock()
+		for _, g := range shards[i].records.values() {
+			for j := range g.n {
+				g.holds[j].seen.note()
+			}
+		}
+		shards[i].mu.Unlock()
+	}
 }

@@ -15,6 +15,7 @@ import (
 func Snapshot() graph.Snapshot {
 	p := pictureOf(sampleAll())
 	p.addPools()
+	p.addRefused()
 	p.addOrder()
 	s := p.Snapshot
 	s.Reports, s.Totals = reports.history()
@@ -34,8 +35,7 @@ type picture struct {
 	place   map[graph.GoroutineID]int
 	stacks  symbols
 	chains  chains
-	ids     map[*Lock]graph.LockID
-	listed  map[*node]bool
+	listed  map[uint64]bool
 	// deadlocks is made when first needed.
 	deadlocks map[graph.GoroutineID]*graph.Report
 }
@@ -48,15 +48,7 @@ func pictureOf(samples []sample) *picture {
 		place:    make(map[graph.GoroutineID]int, len(samples)),
 		stacks:   symbols{},
 		chains:   chains{},
-		ids:      map[*Lock]graph.LockID{},
-		listed:   map[*node]bool{},
-	}
-	// A lock that is waited for gets a node first, so that it has the same ID in
-	// every report.
-	for i := range samples {
-		if l := samples[i].wait.lock; l != nil {
-			l.node()
-		}
+		listed:   map[uint64]bool{},
 	}
 	now := uptime()
 	for i := range samples {
@@ -71,7 +63,7 @@ func (p *picture) goroutine(s *sample, now int64) graph.Goroutine {
 	g := graph.Goroutine{ID: graph.GoroutineID(s.id)}
 	for i := range s.holds {
 		h := &s.holds[i]
-		g.Holds = append(g.Holds, graph.Hold{Lock: p.lock(h), Mode: h.way.mode(), Stack: p.stacks.of(h.stack)})
+		g.Holds = append(g.Holds, graph.Hold{Lock: p.lock(h), Mode: h.way.mode(), Stack: p.stacks.of(h.stack), AtLeast: max(h.seen.until(now), 0)})
 	}
 	if w := &s.wait; w.lock != nil {
 		g.Wait = &graph.Wait{Lock: p.lock(&w.use), Mode: w.way.mode(), Stack: p.stacks.of(w.stack), For: time.Duration(max(now-w.since, 1))}
@@ -80,36 +72,29 @@ func (p *picture) goroutine(s *sample, now int64) graph.Goroutine {
 }
 
 // lock returns the ID of the lock in use, and lists the lock.
-func (p *picture) lock(u *use) graph.LockID {
-	id, ok := p.ids[u.lock]
-	if ok {
-		return id
-	}
-	if n := u.lock.known(); n != nil {
-		id = p.node(n, u.way)
-	} else {
-		id = newID()
-		p.Locks = append(p.Locks, graph.Lock{ID: id, Kind: u.way.kind()})
-	}
-	p.ids[u.lock] = id
-	return id
-}
+func (p *picture) lock(u *use) graph.LockID { return p.list(u.lock.current(), u.way) }
 
-// node returns the ID of a node's lock, and lists the lock.
-func (p *picture) node(n *node, way Way) graph.LockID {
-	if !p.listed[n] {
-		p.listed[n] = true
-		l := n.describe(way)
-		if l.Kind == graph.Pool {
-			l.InUse = n.permitsInUse()
-		}
-		p.Locks = append(p.Locks, l)
-	}
-	return n.lockID()
+// An instance is a lock in one of its lives: recycling begins another.
+type instance struct {
+	node *node
+	id   uint64
 }
 
 //go:norace
-func (n *node) lockID() graph.LockID { return graph.LockID(n.id) }
+func (n *node) current() instance { return instance{n, n.id} }
+
+// list adds a lock to the snapshot unless it is there, and returns its ID.
+func (p *picture) list(i instance, way Way) graph.LockID {
+	if !p.listed[i.id] {
+		p.listed[i.id] = true
+		l := i.node.describe(i.id, way)
+		if l.Kind == graph.Pool {
+			l.InUse = i.node.permitsInUse()
+		}
+		p.Locks = append(p.Locks, l)
+	}
+	return graph.LockID(i.id)
+}
 
 // deadlockOf returns the deadlock that stops a goroutine, if any.
 func (p *picture) deadlockOf(id graph.GoroutineID) (*graph.Report, bool) {

@@ -10,8 +10,10 @@ import (
 // findStalls reports each lock that has been waited for too long, unless a wait
 // for it that was reported earlier still lasts.
 func (d *watchdog) findStalls(after time.Duration) {
+	refused := refusals.markStalled(after)
 	p := pictureOf(sampleAll())
-	news := p.markStalled(after)
+	p.addRefused()
+	news := p.markStalled(after, refused)
 	if len(news) == 0 {
 		return
 	}
@@ -25,7 +27,7 @@ func (d *watchdog) findStalls(after time.Duration) {
 
 // markStalled marks the waits that have lasted too long, and returns the locks
 // for which they are the first. A wait that may yet prove to be a deadlock stays.
-func (p *picture) markStalled(after time.Duration) map[graph.LockID]bool {
+func (p *picture) markStalled(after time.Duration, refused []*node) map[graph.LockID]bool {
 	news, old := map[graph.LockID]bool{}, map[graph.LockID]bool{}
 	for i, g := range p.Goroutines {
 		if _, deadlocked := p.deadlockOf(g.ID); g.Wait == nil || g.Wait.For < after || deadlocked {
@@ -37,6 +39,9 @@ func (p *picture) markStalled(after time.Duration) map[graph.LockID]bool {
 			news[g.Wait.Lock] = true
 			s.waitID().markStalled()
 		}
+	}
+	for _, n := range refused {
+		news[graph.LockID(n.current().id)] = true
 	}
 	for lock := range old {
 		delete(news, lock)

@@ -16,49 +16,50 @@ func init() {
 // sweep runs after each garbage collection. It lets go of the records of
 // goroutines that have exited, and of locks that are never going to be released.
 func sweep() {
+	sweepSideTable()
+	order.dropDeadApproaches()
 	for i := range shards {
-		shards[i].sweep()
+		shards[i].sweep(false)
 	}
+	pressure.reset()
 	sys.AfterGC(sweep)
 }
 
+// sweep weakens the holds that have lasted from one collection to the next, or
+// all: programs do drop objects that are locked.
+//
 //go:norace
-func (s *shard) sweep() {
+func (s *shard) sweep(all bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	sys.Acquire(unsafe.Pointer(&shards))
 	for _, e := range s.records.chains {
 		for ; e != nil; e = e.next {
 			for i := range e.value.n {
-				e.value.holds[i].weaken()
+				e.value.holds[i].weaken(all)
 			}
 		}
 	}
 	s.prune()
 }
 
-// weaken keeps a hold from keeping its lock's owner alive, once it has lasted
-// from one collection to the next: programs do drop objects that are locked.
+// weaken keeps a hold from keeping its lock's owner alive.
 //
 //go:norace
-func (h *Hold) weaken() {
+func (h *Hold) weaken(evenIfNew bool) {
+	h.seen.note()
 	switch l := h.lock; {
-	case l == nil || l == released:
-	case !h.aged:
+	case l.p == nil || l.kind() == refWeak:
+	case !h.aged && !evenIfNew:
 		h.aged = true
-	case !l.isGhost():
-		h.swap(l, l.node().ghost())
+	default:
+		// The swap fails if the owner has moved on. If it has come back to the same
+		// lock, the weak reference is as good.
+		weak := l.node().weakRef()
+		sys.Hide()
+		atomic.CompareAndSwapPointer(&h.lock.p, l.p, weak.p)
+		sys.Show()
 	}
-}
-
-// swap replaces the hold's lock with its ghost, unless the owner has moved on.
-// If the owner has come back to the same lock, the ghost is as good.
-//
-//go:norace
-func (h *Hold) swap(l, ghost *Lock) {
-	sys.Hide()
-	atomic.CompareAndSwapPointer((*unsafe.Pointer)(unsafe.Pointer(&h.lock)), unsafe.Pointer(l), unsafe.Pointer(ghost))
-	sys.Show()
 }
 
 // publish follows the allocation of holds. It orders that before their use by

@@ -41,8 +41,8 @@ type Sleeper interface {
 type wait struct {
 	place link[wait]
 	g     *Goroutine
-	// lock is nil when the goroutine is not waiting.
-	lock  *Lock
+	// lock is none when the goroutine is not waiting.
+	lock  Ref
 	way   Way
 	stage stage
 	// stalled says that a stall report covers the wait.
@@ -75,7 +75,7 @@ const (
 // must take and release nothing. The sleeper may be nil unless the way has Try.
 //
 //go:norace
-func (g *Goroutine) Wait(l *Lock, way Way, at *Stack, sleeper Sleeper) {
+func (g *Goroutine) Wait(l Ref, way Way, at *Stack, sleeper Sleeper) {
 	since := g.enlist(l, way, at, sleeper)
 	if sleeper != nil && sleeper.Bubble() != 0 {
 		wakeBy(since + napAfter)
@@ -85,7 +85,7 @@ func (g *Goroutine) Wait(l *Lock, way Way, at *Stack, sleeper Sleeper) {
 }
 
 //go:norace
-func (g *Goroutine) enlist(l *Lock, way Way, at *Stack, sleeper Sleeper) (since int64) {
+func (g *Goroutine) enlist(l Ref, way Way, at *Stack, sleeper Sleeper) (since int64) {
 	s, now, whole := shardOf(g.id), uptime(), g.wholeStack(at)
 	s.mu.Lock()
 	for g.key == retired {
@@ -110,7 +110,7 @@ func (g *Goroutine) EndWait() {
 	w, s := g.current().wait, shardOf(g.id)
 	s.mu.Lock()
 	w.place.unlink()
-	w.lock, w.sleeper, w.cause = nil, nil, nil
+	w.lock.p, w.sleeper, w.cause = nil, nil, nil
 	reported := w.stage == inRing
 	s.mu.Unlock()
 	if reported {
@@ -131,7 +131,7 @@ func (id waitID) lock() (*wait, *shard) {
 	s := shardOf(id.goroutine)
 	s.mu.Lock()
 	g := s.records.get(key{uint64(id.goroutine)})
-	if g == nil || g.wait == nil || g.wait.lock == nil || g.wait.since != id.since {
+	if g == nil || g.wait == nil || g.wait.lock.p == nil || g.wait.since != id.since {
 		return nil, s
 	}
 	return g.wait, s

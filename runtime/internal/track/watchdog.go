@@ -59,7 +59,11 @@ func (d *watchdog) inspect(now int64, s Settings) (next int64) {
 	if c.fresh && c.everyone {
 		d.crowdAfter = now + 10*(uptime()-now)
 	}
-	if c.overdue {
+	if c.lasting {
+		noteHolds()
+	}
+	due, overdue := refusals.review(now, c.stall)
+	if c.next = min(c.next, due); c.overdue || overdue {
 		d.findStalls(s.Stall)
 	}
 	if len(c.bubbled) > 0 {
@@ -83,7 +87,9 @@ type census struct {
 	// fresh says that a wait has just outlasted the grace period, and overdue
 	// that one has outlasted the stall threshold.
 	fresh, overdue bool
-	bubbled        []waitID
+	// lasting is fresh for any wait, even one that cannot be part of a cycle.
+	lasting bool
+	bubbled []waitID
 	// next is the earliest time at which another wait will.
 	next int64
 }
@@ -102,7 +108,7 @@ func (c *census) count(s *shard) {
 //go:norace
 func (c *census) add(w *wait) {
 	if w.stage == young && c.passed(w.since+c.grace) && (w.canBlockOthers() || c.passed(c.crowdAfter)) {
-		w.stage = examined
+		w.stage, c.lasting = examined, true
 		c.fresh = c.fresh || c.everyone || w.canBlockOthers()
 	}
 	if !w.stalled && c.stall > 0 && c.passed(w.since+min(c.stall, never-w.since-1)) {
@@ -132,4 +138,4 @@ func (w *wait) canBlockOthers() bool {
 // holdsAny leaves out a hold that is only reserved, for the lock that is awaited.
 //
 //go:norace
-func (g *Goroutine) holdsAny() bool { return g.n > 1 || g.holds[0].lock != nil }
+func (g *Goroutine) holdsAny() bool { return g.n > 1 || g.holds[0].lock.p != nil }

@@ -4,14 +4,12 @@ package sync
 
 import (
 	isync "internal/sync"
+	"runtime"
 	"unsafe"
 )
 
 // lockgraphBareMutex is a mutex that the tracker does not see.
 type lockgraphBareMutex = isync.Mutex
-
-// lockgraphState is seam.State.
-type lockgraphState [2]unsafe.Pointer
 
 // The values of seam.Side.
 const (
@@ -22,18 +20,19 @@ const (
 
 // lockgraphHooks is seam.Installed. It is nil until the tracker has started.
 //
-//go:linkname lockgraphHooks lockgraph/v1.hooks
+//go:linkname lockgraphHooks lockgraph/v2.hooks
 var lockgraphHooks *struct {
-	took, tried, waits, woke, releases func(state unsafe.Pointer, side uint8)
+	took, tried, waits, woke, releases func(lock unsafe.Pointer, side uint8, goroutine int64)
+	recycles                           func(value any)
 }
 
-func (m *Mutex) lockgraphState() unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(m), unsafe.Sizeof(*m)-unsafe.Sizeof(lockgraphState{}))
-}
+// The patched files import nothing new, so they call these.
 
-func (rw *RWMutex) lockgraphState() unsafe.Pointer {
-	return unsafe.Add(unsafe.Pointer(rw), unsafe.Sizeof(*rw)-unsafe.Sizeof(lockgraphState{}))
-}
+func (m *Mutex) lockgraphAddress() unsafe.Pointer { return unsafe.Pointer(m) }
+
+func (rw *RWMutex) lockgraphAddress() unsafe.Pointer { return unsafe.Pointer(rw) }
+
+func lockgraphID() int64 { return runtime.LockgraphID() }
 
 // TryLock tries to lock m and reports whether it succeeded.
 //
@@ -41,7 +40,7 @@ func (rw *RWMutex) lockgraphState() unsafe.Pointer {
 func (m *Mutex) TryLock() bool {
 	ok := m.lockgraphTryLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(m.lockgraphState(), lockgraphMutex)
+		h.tried(m.lockgraphAddress(), lockgraphMutex, lockgraphID())
 	}
 	return ok
 }
@@ -52,7 +51,7 @@ func (m *Mutex) TryLock() bool {
 func (rw *RWMutex) TryLock() bool {
 	ok := rw.lockgraphTryLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(rw.lockgraphState(), lockgraphWrite)
+		h.tried(rw.lockgraphAddress(), lockgraphWrite, lockgraphID())
 	}
 	return ok
 }
@@ -63,7 +62,7 @@ func (rw *RWMutex) TryLock() bool {
 func (rw *RWMutex) TryRLock() bool {
 	ok := rw.lockgraphTryRLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(rw.lockgraphState(), lockgraphRead)
+		h.tried(rw.lockgraphAddress(), lockgraphRead, lockgraphID())
 	}
 	return ok
 }

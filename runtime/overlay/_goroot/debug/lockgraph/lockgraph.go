@@ -4,12 +4,18 @@ package lockgraph
 import (
 	"debug/lockgraph/internal/agent"
 	"debug/lockgraph/internal/attach"
+	"debug/lockgraph/internal/seam"
 	"internal/runtime/exithook"
+	"runtime"
 	"syscall"
 )
 
-// Agent acts on the tracker's reports. Its config is in a generated file.
-var Agent = agent.New(config)
+// Agent acts on the tracker's reports.
+var Agent = func() *agent.Agent {
+	c := config // in a generated file
+	c.Runtime = seam.Runtime{Self: runtime.LockgraphSelf, Lives: runtime.LockgraphLives, Watch: runtime.LockgraphWatch}
+	return agent.New(c)
+}()
 
 func init() {
 	attach.Host(Agent.Start)

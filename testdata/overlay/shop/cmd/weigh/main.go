@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"fmt"
+	"os"
 	"sync"
 	"unsafe"
 )
@@ -37,4 +38,7 @@ func main() {
 	s.weigh()
 	C.calibrate(unsafe.Pointer(s))
 	fmt.Println("calibrated")
+	if len(os.Args) > 1 { // cgo's pointer check must still refuse this
+		C.calibrate(unsafe.Pointer(&struct{ *scale }{s}))
+	}
 }

@@ -4,9 +4,9 @@ package here
 
 import "runtime"
 
-// ID returns the id of the calling goroutine.
-func ID() int64 { return runtime.LockgraphID() }
-
 // Callers records the stack from the caller of the calling function. Where it
 // is not inlined, the stack starts one frame earlier, in the tracker.
-func Callers(pcs *[12]uintptr) { runtime.LockgraphCallers(pcs[:]) }
+func Callers(pcs *[12]uintptr) { runtime.LockgraphCallers(pcs, len(pcs)) }
+
+// Nearest is Callers for at most n frames.
+func Nearest(pcs *[12]uintptr, n int) { runtime.LockgraphCallers(pcs, n) }
