@@ -82,7 +82,7 @@ func (s *state) own(c *claim) bool {
 //
 //go:norace
 func (s *state) queueUp(c *claim, mine int32) (o outcome, slept bool) {
-	l := s.lot()
+	l := s.bucket()
 	w := c.visibly(l)
 	again, want := w.outcome == retry, queued
 	if again && sys.Now()-w.since > starvation {
@@ -103,7 +103,7 @@ func (s *state) queueUp(c *claim, mine int32) (o outcome, slept bool) {
 }
 
 // visibly is prepare, which calls the context, for use between Hide and Show.
-func (c *claim) visibly(l *lot) *waiter {
+func (c *claim) visibly(l *bucket) *waiter {
 	sys.Show()
 	defer sys.Hide()
 	return c.prepare(l)
@@ -129,7 +129,7 @@ func (s *state) disownSlow(now int32) {
 //
 //go:norace
 func (s *state) wakeOwner() {
-	l := s.lot()
+	l := s.bucket()
 	l.mu.Lock()
 	for {
 		old := s.exclusive.Load()

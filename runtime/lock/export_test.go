@@ -16,22 +16,22 @@ func memberOf(l sync.Locker) *member {
 // Queued counts the goroutines asleep in a lock's queues, for handshakes.
 func Queued(l sync.Locker) int {
 	m := memberOf(l)
-	s := &m.ours.state
-	lot := s.lot()
-	lot.mu.Lock()
-	defer lot.mu.Unlock()
-	return int(lot.length(line{s, owners}) + lot.length(line{s, announced}) + lot.length(line{s, readers}))
+	s := &m.core().state
+	bucket := s.bucket()
+	bucket.mu.Lock()
+	defer bucket.mu.Unlock()
+	return int(bucket.length(line{s, owners}) + bucket.length(line{s, announced}) + bucket.length(line{s, readers}))
 }
 
 // Idle reports whether a lock is as if it had never been taken.
 func Idle(l sync.Locker) bool {
 	m := memberOf(l)
-	return m.ours.exclusive.Load() == 0 && m.ours.shared.Load() == 0 && Queued(l) == 0
+	return m.core().exclusive.Load() == 0 && m.core().shared.Load() == 0 && Queued(l) == 0
 }
 
 // CompareOrder is InOrder's order.
 func CompareOrder(a, b *RWMutex) int {
-	return memberOf(a).compare(memberOf(b))
+	return memberOf(a).compare(*memberOf(b))
 }
 
 // Remembered reports whether the tracker has attached anything to a lock.

@@ -5,50 +5,67 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
+	"unsafe"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
 // A member is one lock of a call of InOrder.
 type member struct {
-	address uintptr
-	way     track.Way
-	// Either ours is set, or theirs, for one of sync's locks.
-	ours   *core
-	theirs sync.Locker
+	// lock is a *core if ours is set, and otherwise a *sync.Mutex or *sync.RWMutex.
+	lock unsafe.Pointer
+	way  track.Way
+	ours bool
 }
 
-func (m *member) name() string {
-	if m.ours == nil {
+func (m member) core() *core { return (*core)(m.lock) }
+
+func (m member) name() string {
+	if !m.ours {
 		return ""
 	}
-	return m.ours.name()
+	return m.core().name()
+}
+
+// theirs returns the side of one of sync's locks.
+func (m member) theirs() sync.Locker {
+	switch m.way {
+	case track.Exclusive:
+		return (*sync.Mutex)(m.lock)
+	case track.Write:
+		return (*sync.RWMutex)(m.lock)
+	}
+	return (*sync.RWMutex)(m.lock).RLocker()
 }
 
 var syncReadSide = reflect.TypeOf(new(sync.RWMutex).RLocker())
 
 // identify sets the member to the lock behind a Locker, or says why it cannot.
 func (m *member) identify(l sync.Locker) error {
-	v := reflect.ValueOf(l)
-	if l == nil || v.Kind() == reflect.Pointer && v.IsNil() {
-		return fmt.Errorf("is nil (%T)", l)
-	}
 	switch l := l.(type) {
 	case *Mutex:
-		m.ours, m.way = &l.core, track.Exclusive
+		*m = member{unsafe.Pointer(l), track.Exclusive, true}
 	case *RWMutex:
-		m.ours, m.way = &l.rw, track.Write
+		*m = member{unsafe.Pointer(l), track.Write, true}
 	case *readSide:
-		m.ours, m.way = &l.rw, track.Read
-	case *sync.Mutex, *sync.RWMutex:
-		m.theirs, m.way = l, track.Write
+		*m = member{unsafe.Pointer(l), track.Read, true}
+	case *sync.Mutex:
+		*m = member{unsafe.Pointer(l), track.Exclusive, false}
+	case *sync.RWMutex:
+		*m = member{unsafe.Pointer(l), track.Write, false}
 	default:
-		if v.Type() != syncReadSide {
+		switch v := reflect.ValueOf(l); {
+		case l == nil || v.Kind() == reflect.Pointer && v.IsNil():
+			*m = member{}
+		case v.Type() == syncReadSide:
+			*m = member{v.UnsafePointer(), track.Read, false}
+		default:
 			return m.identifyEmbedded(v)
 		}
-		m.theirs, m.way = l, track.Read
 	}
-	m.address = uintptr(v.UnsafePointer())
+	if m.lock == nil {
+		return fmt.Errorf("is nil (%T)", l)
+	}
 	return nil
 }
 

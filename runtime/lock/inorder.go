@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/here"
-	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
 )
 
@@ -32,24 +30,24 @@ func InOrder(locks ...sync.Locker) (release func()) {
 }
 
 // takeInOrder takes each lock itself, because only a few frames are recorded.
-func takeInOrder(locks []sync.Locker) stub {
-	t := newTicket("InOrder", locks)
+func takeInOrder(locks []sync.Locker) (g group) {
+	members := g.fill("InOrder", locks)
 	if track.Learning() {
 		defer track.Self(here.ID()).BeginGroup().EndGroup()
 	}
-	for i := range t.members {
-		switch m := &t.members[i]; {
-		case m.ours == nil:
-			m.theirs.Lock()
+	for _, m := range members {
+		switch {
+		case !m.ours:
+			m.theirs().Lock()
 		case m.way == track.Exclusive:
-			lockMutex(m.ours)
+			lockMutex(m.core())
 		case m.way == track.Write:
-			lockWrite(m.ours)
+			lockWrite(m.core())
 		default:
-			lockRead(m.ours)
+			lockRead(m.core())
 		}
 	}
-	return t.stub()
+	return g
 }
 
 // InOrderContext is [InOrder], except that each wait can be given up as that of
@@ -60,76 +58,84 @@ func takeInOrder(locks []sync.Locker) stub {
 // an error.
 func InOrderContext(ctx context.Context, locks ...sync.Locker) (release func(), err error) {
 	mustHave(ctx)
-	t := newTicket("InOrderContext", locks)
-	if i := slices.IndexFunc(t.members, func(m member) bool { return m.ours == nil }); i >= 0 {
-		return nil, fmt.Errorf("lock: InOrderContext: a wait for a %T cannot be given up; use lock.Mutex or lock.RWMutex", t.members[i].theirs)
+	var g group
+	members := g.fill("InOrderContext", locks)
+	if i := slices.IndexFunc(members, func(m member) bool { return !m.ours }); i >= 0 {
+		return nil, fmt.Errorf("lock: InOrderContext: a wait for a %T cannot be given up; use lock.Mutex or lock.RWMutex", members[i].theirs())
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := t.takeContext(ctx); err != nil {
+	if err := takeAllOrNone(ctx, members); err != nil {
 		return nil, err
 	}
-	return t.stub().release, nil
+	return g.release, nil
 }
 
-// A ticket is the locks of one call. Tickets are reused, so that the release
-// func is the call's only allocation; the serial number tells their uses apart.
-type ticket struct {
-	serial  atomic.Uint64
-	members []member
-	inline  [4]member
+// A group is the locks of one call. It is passed by value, so that the release
+// func is the only allocation, and none if it stays with the caller.
+type group struct {
+	// The members are the first count of few, unless there are too many.
+	few   [4]member
+	count int
+	many  []member
+	once  track.Once
 }
 
-var tickets = sync.Pool{New: func() any { return new(ticket) }}
+func (g *group) members() []member {
+	if g.many != nil {
+		return g.many[:g.count]
+	}
+	return g.few[:g.count]
+}
 
-// newTicket puts the locks in order, each once.
-func newTicket(caller string, locks []sync.Locker) *ticket {
-	var t *ticket
-	if sys.Race { // the pool would order its users in the detector's eyes
-		t = new(ticket)
-	} else {
-		t = tickets.Get().(*ticket)
+// fill puts the locks in order, each once, and returns them.
+func (g *group) fill(caller string, locks []sync.Locker) []member {
+	if g.count = len(locks); g.count > len(g.few) {
+		g.many = make([]member, g.count)
 	}
-	if len(locks) <= len(t.inline) {
-		t.members = t.inline[:len(locks)]
-	} else {
-		t.members = make([]member, len(locks))
-	}
+	members := g.members()
 	for i, l := range locks {
-		if err := t.members[i].identify(l); err != nil {
+		if err := members[i].identify(l); err != nil {
 			panic(fmt.Sprintf("lock: %s: lock %d of %d %v", caller, i+1, len(locks), err))
 		}
 	}
-	t.arrange()
-	return t
+	var record *track.Goroutine
+	if track.Enabled {
+		record = track.Cached(here.QuickID())
+	}
+	g.count, g.once = arrange(members), record.NewOnce()
+	return members[:g.count]
 }
 
-// arrange sorts the members and drops repeats. A pair is by far the usual case,
-// and the general way would be a third of its cost.
-func (t *ticket) arrange() {
-	if m := t.members; len(m) == 2 && m[0].address != m[1].address {
-		if m[0].compare(&m[1]) > 0 {
+// arrange sorts the members, drops repeats, and returns how many are left. A pair
+// is by far the usual case, and the general way would be a third of its cost.
+func arrange(m []member) int {
+	if len(m) == 2 && m[0].lock != m[1].lock {
+		if m[0].compare(m[1]) > 0 {
 			m[0], m[1] = m[1], m[0]
 		}
-		return
+		return 2
 	}
-	slices.SortFunc(t.members, func(a, b member) int { return a.compare(&b) })
-	t.members = slices.CompactFunc(t.members, func(a, b member) bool { return a.address == b.address })
+	slices.SortFunc(m, member.compare)
+	return len(slices.CompactFunc(m, func(a, b member) bool { return a.lock == b.lock }))
 }
 
 // compare orders locks, and a lock's write side before its read side.
-func (m *member) compare(other *member) int {
+func (m member) compare(other member) int {
 	if name, otherName := m.name(), other.name(); name != otherName {
 		return strings.Compare(name, otherName)
 	}
-	return cmp.Or(cmp.Compare(m.address, other.address), cmp.Compare(m.way, other.way))
+	if m.lock != other.lock {
+		return cmp.Compare(uintptr(m.lock), uintptr(other.lock))
+	}
+	return cmp.Compare(m.way, other.way)
 }
 
-// takeContext takes all of the locks, which are ours, or none.
+// takeAllOrNone takes locks that are all ours.
 //
 //go:noinline
-func (t *ticket) takeContext(ctx context.Context) error {
+func takeAllOrNone(ctx context.Context, members []member) error {
 	if track.Learning() {
 		defer track.Self(here.ID()).BeginGroup().EndGroup()
 	}
@@ -137,47 +143,33 @@ func (t *ticket) takeContext(ctx context.Context) error {
 	if track.Enabled {
 		here.Callers(&at)
 	}
-	for i, m := range t.members {
-		if err := m.ours.takeAt(ctx, m.way, &at); err != nil {
-			clear(t.members[i:])
-			t.members = t.members[:i]
-			t.stub().release()
+	for i, m := range members {
+		if err := m.core().takeAt(ctx, m.way, &at); err != nil {
+			releaseAll(members[:i])
 			return err
 		}
 	}
 	return nil
 }
 
-// A stub stands for one use of a ticket.
-type stub struct {
-	ticket *ticket
-	serial uint64
+// release releases the locks, the first time that it is called.
+func (g group) release() {
+	if g.once.Use() {
+		releaseAll(g.members())
+	}
 }
 
-func (t *ticket) stub() stub { return stub{t, t.serial.Load()} }
-
-// release releases the locks, unless that use of the ticket is over.
-func (s stub) release() {
-	t := s.ticket
-	if !t.serial.CompareAndSwap(s.serial, s.serial+1) {
-		return
-	}
-	for i := len(t.members) - 1; i >= 0; i-- {
-		m := &t.members[i]
-		switch {
-		case m.ours == nil:
-			m.theirs.Unlock()
+func releaseAll(members []member) {
+	for i := len(members) - 1; i >= 0; i-- {
+		switch m := members[i]; {
+		case !m.ours:
+			m.theirs().Unlock()
 		case m.way == track.Exclusive:
-			unlockMutex(m.ours, 0)
+			unlockMutex(m.core(), 0)
 		case m.way == track.Write:
-			unlockWrite(m.ours, 0)
+			unlockWrite(m.core(), 0)
 		default:
-			unlockRead(m.ours, 0)
+			unlockRead(m.core(), 0)
 		}
-		m.ours, m.theirs = nil, nil
-	}
-	t.members = nil
-	if !sys.Race {
-		tickets.Put(t)
 	}
 }

@@ -1,7 +1,9 @@
 package lock_test
 
 import (
+	"fmt"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -64,7 +66,7 @@ func TestOwnerIsNotKeptAlive(t *testing.T) {
 	var lasting lock.Mutex
 	for name, use := range map[string]func(*testing.T, *account){
 		"nested":  func(_ *testing.T, a *account) { a.SetName("a"); nest(&lasting, a) },
-		"InOrder": func(_ *testing.T, a *account) { escaped = lock.InOrder(a, new(lock.Mutex)); escaped() },
+		"InOrder": func(_ *testing.T, a *account) { lock.InOrder(a, new(lock.Mutex))() },
 		"locked":  func(_ *testing.T, a *account) { a.Lock() },
 		"awaited": func(t *testing.T, a *account) {
 			a.Lock()
@@ -131,5 +133,35 @@ func TestSnapshotListsEveryHold(t *testing.T) {
 	}
 	if held() != 0 {
 		t.Errorf("it still lists %d holds", held())
+	}
+}
+
+func dropLocked() {
+	job := new(struct {
+		mu lock.Mutex
+		_  [64]byte
+	})
+	job.mu.Lock()
+}
+
+// peakAfter prints the most heap that the process has had, in MB.
+func peakAfter(repeat func(times int)) {
+	repeat(1_000_000)
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	fmt.Print(stats.HeapSys >> 20)
+}
+
+// Kept, they would take 200 MB at least.
+func TestMillionLocksDroppedWhileHeldAreNeverAllKept(t *testing.T) {
+	if needTracking(t); testing.Short() || sys.Race {
+		t.Skip("slow")
+	}
+	for _, program := range []string{"drop", "drop and exit"} {
+		out, _ := run(t, program)
+		peak, err := strconv.Atoi(out)
+		if t.Logf("%s: %s MB", program, out); err != nil || peak > 120 {
+			t.Errorf("%s: the heap reached %s MB", program, out)
+		}
 	}
 }

@@ -39,7 +39,15 @@ var programs = map[string]func(){
 		<-start(m.Lock)
 		m.Lock()
 	},
-	"races": plantRaces,
+	"races":         plantRaces,
+	"drop and exit": func() { peakAfter(func(n int) { inBatches(n, dropLocked) }) },
+	"drop": func() {
+		peakAfter(func(n int) {
+			for range n {
+				dropLocked()
+			}
+		})
+	},
 }
 
 func selfDeadlock() {

@@ -43,7 +43,7 @@ func (s *state) tryEnter() bool {
 //
 //go:norace
 func (s *state) awaitWriter(c *claim) bool {
-	l := s.lot()
+	l := s.bucket()
 	w := c.visibly(l)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -88,7 +88,7 @@ func (s *state) leaveSlow(now int32) {
 	if now >= reader {
 		return
 	}
-	l := s.lot()
+	l := s.bucket()
 	l.mu.Lock()
 	if writer := s.takeWriter(l); writer != nil {
 		writer.finish(granted, false)
@@ -98,8 +98,8 @@ func (s *state) leaveSlow(now int32) {
 }
 
 // takeWriter dequeues the announced writer if no reader is left, or returns nil.
-// The caller holds the lot's mutex.
-func (s *state) takeWriter(l *lot) *waiter {
+// The caller holds the bucket's mutex.
+func (s *state) takeWriter(l *bucket) *waiter {
 	if now := s.shared.Load(); now >= reader || now&writerQueued == 0 {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (s *state) write(c *claim) bool {
 
 //go:norace
 func (s *state) awaitReaders(c *claim) bool {
-	l := s.lot()
+	l := s.bucket()
 	w := c.visibly(l)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -173,7 +173,7 @@ func (s *state) admitReaders() {
 		sys.Show()
 		new(sync.RWMutex).Unlock() // the same fatal error
 	}
-	l, in := s.lot(), line{s, readers}
+	l, in := s.bucket(), line{s, readers}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.shared.Add(l.length(in)*reader - writing - s.shared.Load()&readersQueued)

@@ -1,10 +1,12 @@
 package lock_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/lock"
@@ -95,4 +97,50 @@ func TestStallCanBecomeDeadlock(t *testing.T) {
 	receive(t, one)
 	receive(t, two)
 	in.withdrawn()
+}
+
+// knock waits for a lock with a short deadline, over and over, until it is stopped.
+func knock(t *testing.T, m *lock.Mutex) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	done := start(func() {
+		for ctx.Err() == nil {
+			brief, cancel := context.WithTimeout(ctx, time.Millisecond)
+			if m.LockContext(brief) == nil { // knocking
+				m.Unlock()
+			}
+			cancel()
+		}
+	})
+	return func() { cancel(); <-done }
+}
+
+func TestCallersThatAllTimeOutAreAStall(t *testing.T) {
+	in := watch(t, lock.StallAfter(30*grace))
+	m := mutex("m")
+	m.Lock() // for good
+	stop := knock(t, m)
+	r := in.next(graph.Stall)
+	if got, want := story(t, r, r.Holders), []string{"holds m at for good"}; !slices.Equal(got, want) || !strings.Contains(r.Summary(), "giving up") {
+		t.Errorf("got:\n%s", r)
+	}
+	if health := lock.Snapshot().Verdict().Health(); health != graph.Stalled {
+		t.Errorf("the verdict is %s", health)
+	}
+	in.settled()
+	stop()
+	m.Unlock()
+	if stalls := lock.Snapshot().Stalls(0); len(stalls) > 0 {
+		t.Errorf("after the release:\n%s", stalls[0])
+	}
+}
+
+func TestCallersThatTimeOutOnABusyLockAreNoStall(t *testing.T) {
+	watch(t, lock.StallAfter(time.Second))
+	m := mutex("m")
+	defer knock(t, m)()
+	for range 50 {
+		m.Lock()
+		time.Sleep(3 * grace)
+		m.Unlock()
+	}
 }

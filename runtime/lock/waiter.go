@@ -27,7 +27,7 @@ type claim struct {
 // prepare returns the claim's waiter, beginning the wait if it has not begun.
 //
 //go:norace
-func (c *claim) prepare(l *lot) *waiter {
+func (c *claim) prepare(l *bucket) *waiter {
 	if c.waiter != nil {
 		return c.waiter
 	}
@@ -66,7 +66,7 @@ func (c *claim) end(taken bool) (err error) {
 	}
 	if c.stopCtx == nil || c.stopCtx() {
 		w.deadlock, w.bubble = nil, nil
-		w.lot.recycle(w)
+		w.bucket.recycle(w)
 	}
 	return err
 }
@@ -84,9 +84,9 @@ const (
 	admitted
 )
 
-// A waiter is a goroutine in the queues of one lot, whose mutex guards it.
+// A waiter is a goroutine in the queues of one bucket, whose mutex guards it.
 type waiter struct {
-	lot        *lot
+	bucket     *bucket
 	queue      *queue
 	prev, next *waiter
 	outcome    outcome
@@ -101,7 +101,7 @@ type waiter struct {
 	bubble *bubble
 }
 
-// sleep returns once the waiter has an outcome or a reason to give up. The lot's
+// sleep returns once the waiter has an outcome or a reason to give up. The bucket's
 // mutex is held before and after, so the two cannot cross: if the outcome is
 // pending, the waiter is still in its queue.
 //
@@ -109,16 +109,16 @@ type waiter struct {
 func (w *waiter) sleep() outcome {
 	for w.outcome == pending && !w.cancelled && w.deadlock == nil {
 		if b := w.bubble; b != nil && b.napping {
-			w.lot.mu.Unlock()
+			w.bucket.mu.Unlock()
 			b.nap()
-			w.lot.mu.Lock()
+			w.bucket.mu.Lock()
 			b.napping = false
 			continue
 		}
 		w.asleep = true
-		w.lot.mu.Unlock()
+		w.bucket.mu.Unlock()
 		w.sema.Wait()
-		w.lot.mu.Lock()
+		w.bucket.mu.Lock()
 	}
 	return w.outcome
 }
@@ -141,13 +141,13 @@ func (w *waiter) wake() {
 	}
 }
 
-// finish gives a dequeued waiter its outcome, and releases the lot's mutex.
+// finish gives a dequeued waiter its outcome, and releases the bucket's mutex.
 //
 //go:norace
 func (w *waiter) finish(o outcome, yield bool) {
 	w.outcome = o
 	post := w.rouse()
-	w.lot.mu.Unlock()
+	w.bucket.mu.Unlock()
 	if post {
 		w.sema.Post(yield)
 	}
@@ -155,10 +155,10 @@ func (w *waiter) finish(o outcome, yield bool) {
 
 //go:norace
 func (w *waiter) cancel() {
-	w.lot.mu.Lock()
+	w.bucket.mu.Lock()
 	w.cancelled = true
 	w.wake()
-	w.lot.mu.Unlock()
+	w.bucket.mu.Unlock()
 }
 
 // Over implements track.Sleeper.
@@ -170,10 +170,10 @@ func (w *waiter) Over() bool { return w.outcome == admitted || w.cancelled || w.
 //
 //go:norace
 func (w *waiter) Break(err *track.DeadlockError) {
-	w.lot.mu.Lock()
+	w.bucket.mu.Lock()
 	w.deadlock = err
 	w.wake()
-	w.lot.mu.Unlock()
+	w.bucket.mu.Unlock()
 }
 
 // Bubble implements track.Sleeper.
@@ -190,12 +190,12 @@ func (w *waiter) Bubble() int64 {
 //
 //go:norace
 func (w *waiter) Nap() {
-	w.lot.mu.Lock()
+	w.bucket.mu.Lock()
 	if w.asleep {
 		w.wake()
 		w.bubble.napping = true
 	}
-	w.lot.mu.Unlock()
+	w.bucket.mu.Unlock()
 }
 
 // A bubble lets a waiter in a synctest bubble block durably, so that fake time

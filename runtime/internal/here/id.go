@@ -8,14 +8,6 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
-// ID returns the runtime's number for the calling goroutine.
-func ID() int64 {
-	if id := QuickID(); id != 0 {
-		return id
-	}
-	return sys.OwnHeader().ID
-}
-
 // QuickID is [ID] in a form that inlines. It returns zero where it cannot tell.
 func QuickID() int64 { return goid.Get() & trusted }
 
@@ -27,11 +19,3 @@ var trusted = func() int64 {
 	}
 	return 0
 }()
-
-// agreesElsewhere repeats a check on a new goroutine. The main goroutine's
-// number, 1, could match another field by chance.
-func agreesElsewhere(check func() bool) bool {
-	agrees := make(chan bool)
-	go func() { agrees <- check() }()
-	return <-agrees
-}

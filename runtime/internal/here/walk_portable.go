@@ -4,12 +4,15 @@ package here
 
 import "runtime"
 
-// Nearest is [Callers] where a few frames would do. The runtime counts inlined
-// calls as frames, so those might all be lockgraph's own: it records all that fit.
-func Nearest(pcs *[12]uintptr, _ int) {
+// inlined is how many of lockgraph's own calls may have no frame. The runtime counts
+// them all the same.
+const inlined = 1
+
+// Nearest is [Callers] for about n frames, each of which takes time.
+func Nearest(pcs *[12]uintptr, n int) {
 	// The race detector checks the runtime's writes, and pcs may be shared.
 	var own [len(pcs)]uintptr
-	runtime.Callers(3, own[:])
+	runtime.Callers(3, own[:min(n+inlined, len(own))])
 	store(pcs, &own)
 }
 

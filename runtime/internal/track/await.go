@@ -95,9 +95,9 @@ func (w *poolWait) Nap() {}
 // breakDeadlocks resolves the deadlock that stops the caller, which is in a bubble
 // and so cannot wait out a grace period.
 func breakDeadlocks() {
-	dog.mu.Lock()
-	defer dog.mu.Unlock()
-	p, self := pictureOf(sampleWaiters(never, false)), sys.OwnHeader().ID
+	theWatchdog.mu.Lock()
+	defer theWatchdog.mu.Unlock()
+	p, self := snapshotOf(sampleWaiters(never, false)), sys.OwnHeader().ID
 	if r, ok := p.deadlockOf(graph.GoroutineID(self)); ok {
 		if victim, ok := p.newestBreakable(*r); ok && victim.id == self {
 			p.resolve(*r, victim)

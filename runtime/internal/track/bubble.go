@@ -12,7 +12,7 @@ import (
 // with sync, unless the end of its wait can be seen to lie within the bubble. And
 // a deadlock is for the watchdog to report, not for synctest to panic at.
 func letClocksRun(waits []waitID) {
-	p, live := pictureOf(sampleAll()), liveGoroutines()
+	p, live := snapshotOf(sampleAll()), liveGoroutines()
 	for _, w := range waits {
 		id := graph.GoroutineID(w.goroutine)
 		i, ok := p.place[id]
@@ -23,7 +23,7 @@ func letClocksRun(waits []waitID) {
 }
 
 // endsInBubble reports whether the wait of the i-th goroutine needs its bubble's clock.
-func (p *picture) endsInBubble(i int, live map[int64]liveGoroutine) bool {
+func (p *snapshot) endsInBubble(i int, live map[int64]liveGoroutine) bool {
 	waiter, bubble := p.Goroutines[i], live[p.samples[i].id].Bubble
 	inside := false
 	for _, g := range p.Goroutines {
@@ -42,7 +42,7 @@ func (p *picture) endsInBubble(i int, live map[int64]liveGoroutine) bool {
 }
 
 // awaitsTime reports whether a goroutine of the bubble may be waiting for a timer.
-func (p *picture) awaitsTime(bubble int64, live map[int64]liveGoroutine) bool {
+func (p *snapshot) awaitsTime(bubble int64, live map[int64]liveGoroutine) bool {
 	for _, g := range live {
 		state, _, _ := strings.Cut(g.State, " (")
 		i, listed := p.place[graph.GoroutineID(g.ID)]

@@ -22,8 +22,8 @@ type deadlock struct {
 // cycle among them is real although they are read one by one. It reports whether
 // there was any.
 func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
-	p := pictureOf(sampleWaiters(before, everyone))
-	var crowd *picture
+	p := snapshotOf(sampleWaiters(before, everyone))
+	var crowd *snapshot
 	for _, r := range p.judgedDeadlocks() {
 		found = true
 		if victim, ok := p.newestBreakable(r); ok {
@@ -35,7 +35,7 @@ func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
 			continue
 		}
 		if crowd == nil {
-			crowd = pictureOf(sampleWaiters(never, true))
+			crowd = snapshotOf(sampleWaiters(never, true))
 		}
 		d.report(r, p, crowd)
 	}
@@ -44,7 +44,7 @@ func (d *watchdog) findDeadlocks(before int64, everyone bool) (found bool) {
 
 // report reports a deadlock, counting as its bystanders even the waits that were
 // too young, or too harmless, to be searched.
-func (d *watchdog) report(r graph.Report, p, crowd *picture) {
+func (d *watchdog) report(r graph.Report, p, crowd *snapshot) {
 	found := &deadlock{ring: p.waitsOf(r.Waiters)}
 	for _, w := range found.ring {
 		w.blame(found, inRing)
@@ -65,7 +65,7 @@ func (d *watchdog) report(r graph.Report, p, crowd *picture) {
 }
 
 // reported returns the standing deadlock that explains any wait of a ring, or nil.
-func (p *picture) reported(r graph.Report) *deadlock {
+func (p *snapshot) reported(r graph.Report) *deadlock {
 	for _, g := range r.Waiters {
 		if cause := p.samples[p.place[g.ID]].wait.cause; cause != nil {
 			return cause
@@ -75,7 +75,7 @@ func (p *picture) reported(r graph.Report) *deadlock {
 }
 
 // explain adds the waits of goroutines to those that the deadlock explains.
-func (k *deadlock) explain(p *picture, goroutines []graph.GoroutineID) {
+func (k *deadlock) explain(p *snapshot, goroutines []graph.GoroutineID) {
 	for _, id := range goroutines {
 		if s := &p.samples[p.place[id]]; s.wait.cause == nil && s.waitID().blame(k, stuck) {
 			k.stuck = append(k.stuck, s.waitID())
@@ -115,10 +115,10 @@ func (d *watchdog) withdraw() {
 
 // Standing returns the reported deadlocks whose goroutines still wait.
 func Standing() []graph.Report {
-	dog.mu.Lock()
-	defer dog.mu.Unlock()
+	theWatchdog.mu.Lock()
+	defer theWatchdog.mu.Unlock()
 	var standing []graph.Report
-	for _, k := range dog.standing {
+	for _, k := range theWatchdog.standing {
 		if k.report != nil && k.stands() {
 			standing = append(standing, *k.report)
 		}
@@ -129,7 +129,7 @@ func Standing() []graph.Report {
 // newestBreakable returns the latest wait of a deadlock that can fail with an
 // error, among its ring and the other holders of the ring's pools. None may
 // unless the deadlock is certain: its caller would lose work over a guess.
-func (p *picture) newestBreakable(r graph.Report) (victim *sample, ok bool) {
+func (p *snapshot) newestBreakable(r graph.Report) (victim *sample, ok bool) {
 	if r.Likely {
 		return nil, false
 	}
@@ -144,7 +144,7 @@ func (p *picture) newestBreakable(r graph.Report) (victim *sample, ok bool) {
 }
 
 // essential reports whether a deadlock would end if g moved on.
-func (p *picture) essential(g graph.Goroutine, r graph.Report) bool {
+func (p *snapshot) essential(g graph.Goroutine, r graph.Report) bool {
 	return slices.ContainsFunc(r.Waiters, func(member graph.Goroutine) bool {
 		_, holds := g.Holding(member.Wait.Lock)
 		return member.ID == g.ID || holds && p.samples[p.place[member.ID]].wait.way.Side() == permit
@@ -154,7 +154,7 @@ func (p *picture) essential(g graph.Goroutine, r graph.Report) bool {
 // resolve ends a deadlock by failing one of its waits. Between locks that is the
 // recovery that the caller asked for, and only the error tells of it. A pool's
 // waiter has no other way to wait, so there it is also reported.
-func (p *picture) resolve(r graph.Report, victim *sample) {
+func (p *snapshot) resolve(r graph.Report, victim *sample) {
 	err := &DeadlockError{Report: r}
 	if victim.wait.way.Side() == permit {
 		r.Notes = append(r.Notes, fmt.Sprintf("the wait of goroutine %d ends with ErrDeadlock", victim.id))

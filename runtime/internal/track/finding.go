@@ -92,7 +92,7 @@ func address(s *Stack) uint64 { return uint64(uintptr(unsafe.Pointer(s))) }
 
 // submit reports the finding, unless one with the same call sites has been.
 func (f *finding) submit() {
-	p := pictureOf(nil)
+	p := snapshotOf(nil)
 	r := graph.Report{Kind: graph.Cycle}
 	for i := range f.edges {
 		r.Edges = append(r.Edges, p.edge(&f.edges[i]))
@@ -140,7 +140,7 @@ func unwrapped(s graph.Stack) graph.Stack {
 	return s
 }
 
-func (d *desk) firstAt(sites string) bool {
+func (d *reportLog) firstAt(sites string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	first := !d.shown[sites]
@@ -152,7 +152,7 @@ func (d *desk) firstAt(sites string) bool {
 func load(s *Stack) Stack { return *s }
 
 // edge returns the edge as the model has it, and lists its locks.
-func (p *picture) edge(e *edgeSample) graph.Edge {
+func (p *snapshot) edge(e *edgeSample) graph.Edge {
 	return graph.Edge{
 		From: p.list(e.from, e.fromWay), To: p.list(e.to, e.toWay),
 		FromMode: e.fromWay.mode(), ToMode: e.toWay.mode(),

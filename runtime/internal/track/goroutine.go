@@ -31,7 +31,9 @@ type Goroutine struct {
 	// reporting says that the locks being taken are for a report, not the program's.
 	reporting bool
 	wait      *wait
-	inline    [2]Hold
+	// once is the latest that the goroutine has made.
+	once   Once
+	inline [2]Hold
 }
 
 const retired = -1
@@ -44,10 +46,11 @@ var recent [1 << 17]*Goroutine
 type shard struct {
 	mu      sys.Mutex
 	records index[Goroutine]
-	// limit is the count at which to look for records to retire.
-	limit int
+	// plausible is how many it would have if all their goroutines lived, and limit
+	// the count at which to look for records to retire.
+	plausible, limit int
 	waits link[wait]
-	_     [56]byte // keeps shards on separate cache lines
+	_     [48]byte // keeps shards on separate cache lines
 }
 
 var shards [64]shard
@@ -82,7 +85,9 @@ func (s *shard) record(id int64) *Goroutine {
 	if g == nil {
 		if s.records.count >= s.limit {
 			s.prune()
-			burden(s.records.count - runtime.NumGoroutine()/len(shards)) // These have exited with a lock.
+		}
+		if s.records.count > 4*s.plausible { // Most have exited with a lock.
+			burden(1)
 		}
 		g = &Goroutine{key: id, id: id}
 		g.holds = g.inline[:]
@@ -102,13 +107,13 @@ func (s *shard) record(id int64) *Goroutine {
 //go:norace
 func (s *shard) prune() {
 	const slack = 8
-	plausible := 2*runtime.NumGoroutine()/len(shards) + slack
-	if s.records.count > plausible {
+	s.plausible = 2*runtime.NumGoroutine()/len(shards) + slack
+	if s.records.count > s.plausible {
 		for _, g := range s.records.values() {
 			s.retire(g)
 		}
 	}
-	s.limit = max(plausible, 2*s.records.count) + slack
+	s.limit = max(s.plausible, 2*s.records.count) + slack
 }
 
 // retire drops a record if it is idle. The caller holds the shard's mutex.

@@ -118,7 +118,7 @@ func (known chains) of(pcs []uintptr) callChain {
 
 // markHandoffs marks the holds that keep a goroutine waiting, but may be another's
 // to release than their waiting holder's.
-func (p *picture) markHandoffs() {
+func (p *snapshot) markHandoffs() {
 	awaited := map[graph.LockID]bool{}
 	for _, g := range p.Goroutines {
 		if g.Wait != nil {
@@ -138,7 +138,7 @@ func (p *picture) markHandoffs() {
 // judgedDeadlocks is Deadlocks, once it has been seen which goroutines the
 // members of new rings have started. That stops the world, so among very many
 // goroutines the takers alone are the evidence.
-func (p *picture) judgedDeadlocks() []graph.Report {
+func (p *snapshot) judgedDeadlocks() []graph.Report {
 	found := p.Deadlocks()
 	news := slices.DeleteFunc(slices.Clone(found), func(r graph.Report) bool { return r.Likely || p.reported(r) != nil })
 	if len(news) == 0 || runtime.NumGoroutine() > manyGoroutines {
@@ -169,7 +169,7 @@ func movingChildren(live map[int64]liveGoroutine, deadlocks []graph.Report) map[
 	return children
 }
 
-func (p *picture) markDelegated(s *sample, children []liveGoroutine) {
+func (p *snapshot) markDelegated(s *sample, children []liveGoroutine) {
 	for i := range s.holds {
 		taker := p.chains.of(s.holds[i].stack[:]).calls
 		if len(taker) > 0 && slices.ContainsFunc(children, func(g liveGoroutine) bool { return g.startedAfter(taker[0].Frame) }) {

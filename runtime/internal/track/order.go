@@ -36,8 +36,8 @@ type vertex struct {
 	node    *node
 	out, in link[edge]
 	// writers lists the ways in which a write lock has waited for it.
-	writers *writer
-	tangle  *tangle
+	writers   *writer
+	component *component
 	// reached is the last search that came to it, and arrivals the ways it did.
 	reached  uint64
 	arrivals uint8
@@ -58,7 +58,7 @@ type edge struct {
 	goroutine          int64
 	// sibling is the next edge between the same pair.
 	sibling *edge
-	// Its places among from's, to's, and those that leave from's tangle.
+	// Its places among from's, to's, and those that leave from's component.
 	out, in, exit link[edge]
 }
 
@@ -159,7 +159,7 @@ func pair(from, to *vertex) key { return key{from.node.id, to.node.id} }
 //go:norace
 func (o *orderGraph) connect(proposed *edge, found []*finding) []*finding {
 	e := o.insert(proposed)
-	if e == nil || !o.entangle(e) {
+	if e == nil || !o.updateComponents(e) {
 		return found
 	}
 	return o.check(e, found)
@@ -222,7 +222,7 @@ func (v *vertex) addWriter(held gates, stack *Stack) bool {
 //go:norace
 func (o *orderGraph) recheck(v *vertex, found []*finding) []*finding {
 	for place := v.out.following(); place != nil; place = place.following() {
-		if e := place.value; e.fromWay == Read && e.tangled() {
+		if e := place.value; e.fromWay == Read && e.mayBeOnCycle() {
 			found = o.check(e, found)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // addOrder adds the order graph, but for edges out of locks that are handed off.
-func (p *picture) addOrder() {
+func (p *snapshot) addOrder() {
 	edges, omitted := order.sample()
 	for i := range edges {
 		p.Edges = append(p.Edges, p.edge(&edges[i]))
@@ -60,7 +60,7 @@ func (s *orderSample) add(e *edge) {
 		count = new(int)
 		s.alike.add(e.sites(), count)
 	}
-	if *count++; *count <= maxAlike || e.tangled() || len(e.from.node.name) > 0 && len(e.to.node.name) > 0 {
+	if *count++; *count <= maxAlike || e.mayBeOnCycle() || len(e.from.node.name) > 0 && len(e.to.node.name) > 0 {
 		s.edges = append(s.edges, e.sample())
 	} else {
 		s.omitted++

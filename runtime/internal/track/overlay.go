@@ -21,7 +21,7 @@ func annotated(s graph.Snapshot) graph.Snapshot {
 // Waits returns the wait-for graph alone. Unlike [Snapshot], its cost does not
 // grow with the order graph.
 func Waits() graph.Snapshot {
-	p := pictureOf(sampleAll())
+	p := snapshotOf(sampleAll())
 	if len(p.Deadlocks()) > 0 {
 		keepTime() // The caller is waiting to see whether it lasts.
 	}

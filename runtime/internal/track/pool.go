@@ -82,7 +82,7 @@ func poolNodes() []*node {
 	return all
 }
 
-func (p *picture) addPools() {
+func (p *snapshot) addPools() {
 	for _, n := range poolNodes() {
 		if n.owner() != nil {
 			p.list(n.current(), permit)

@@ -160,7 +160,7 @@ func (t *refusalTable) sample() (samples []refusal) {
 }
 
 // addRefused adds the refusals that still stand.
-func (p *picture) addRefused() {
+func (p *snapshot) addRefused() {
 	samples := refusals.sample()
 	if len(samples) == 0 {
 		return

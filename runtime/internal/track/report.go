@@ -17,10 +17,10 @@ const burst = 32
 // maxRecent is how many reports a snapshot has.
 const maxRecent = 64
 
-var reports = desk{throttles: map[graph.Kind]*bucket.Bucket{}, shown: map[string]bool{}}
+var reports = reportLog{throttles: map[graph.Kind]*bucket.Bucket{}, shown: map[string]bool{}}
 
-// A desk counts, remembers, throttles and passes on reports.
-type desk struct {
+// A reportLog counts, remembers, throttles and passes on reports.
+type reportLog struct {
 	mu           sys.VisibleMutex
 	interceptors []*interceptor
 	recent       []*graph.Report
@@ -32,7 +32,7 @@ type desk struct {
 	// noticeDue is when one will.
 	dropped   int
 	noticeDue int64
-	out       outbox
+	out       reportQueue
 }
 
 type interceptor struct{ keep func(*graph.Report) bool }
@@ -53,7 +53,7 @@ func Intercept(keep func(*graph.Report) bool) (stop func()) {
 	}
 }
 
-func (d *desk) intercept(r *graph.Report) (keep bool) {
+func (d *reportLog) intercept(r *graph.Report) (keep bool) {
 	d.mu.Lock()
 	interceptors := d.interceptors
 	d.mu.Unlock()
@@ -62,7 +62,7 @@ func (d *desk) intercept(r *graph.Report) (keep bool) {
 
 // submit makes a report. It returns the report as remembered, or nil if it was
 // suppressed.
-func (d *desk) submit(r graph.Report) *graph.Report {
+func (d *reportLog) submit(r graph.Report) *graph.Report {
 	r.Time = sys.Time()
 	if !d.intercept(&r) {
 		return nil
@@ -79,7 +79,7 @@ func (d *desk) submit(r graph.Report) *graph.Report {
 }
 
 // admit counts and remembers a report, and says whether the throttle passes it.
-func (d *desk) admit(r *graph.Report, regardless bool) bool {
+func (d *reportLog) admit(r *graph.Report, regardless bool) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.count(r.Kind)
@@ -92,7 +92,7 @@ func (d *desk) admit(r *graph.Report, regardless bool) bool {
 	return false
 }
 
-func (d *desk) count(kind graph.Kind) {
+func (d *reportLog) count(kind graph.Kind) {
 	switch kind {
 	case graph.Deadlock:
 		d.totals.Deadlocks++
@@ -106,7 +106,7 @@ func (d *desk) count(kind graph.Kind) {
 }
 
 // throttle returns a kind's own bucket, so that stalls cannot crowd out a deadlock.
-func (d *desk) throttle(kind graph.Kind) *bucket.Bucket {
+func (d *reportLog) throttle(kind graph.Kind) *bucket.Bucket {
 	if d.throttles[kind] == nil {
 		b := bucket.New(burst, 1, time.Second)
 		d.throttles[kind] = &b
@@ -114,7 +114,7 @@ func (d *desk) throttle(kind graph.Kind) *bucket.Bucket {
 	return d.throttles[kind]
 }
 
-func (d *desk) drop(r *graph.Report) {
+func (d *reportLog) drop(r *graph.Report) {
 	d.totals.Dropped++
 	r.Notes = append(slices.Clip(r.Notes), throttledNote)
 	if d.dropped++; d.dropped == 1 {
@@ -130,7 +130,7 @@ const (
 )
 
 // withdraw takes back a report that submit returned.
-func (d *desk) withdraw(remembered *graph.Report) {
+func (d *reportLog) withdraw(remembered *graph.Report) {
 	d.mu.Lock()
 	remembered.Withdrawn = true
 	r := *remembered
@@ -143,15 +143,15 @@ func (d *desk) withdraw(remembered *graph.Report) {
 	}
 }
 
-// tend does the desk's share of a run of the watchdog, and returns when it has more.
-func (d *desk) tend() (next int64) {
+// tend does the reportLog's share of a run of the watchdog, and returns when it has more.
+func (d *reportLog) tend() (next int64) {
 	next = d.tellOfDropped(uptime())
 	return min(next, d.out.tend())
 }
 
 // tellOfDropped sends the notice of dropped reports if it is due by then, and
 // otherwise returns when it will be.
-func (d *desk) tellOfDropped(by int64) (next int64) {
+func (d *reportLog) tellOfDropped(by int64) (next int64) {
 	d.mu.Lock()
 	dropped, due := d.dropped, d.noticeDue
 	if due <= by {
@@ -166,7 +166,7 @@ func (d *desk) tellOfDropped(by int64) (next int64) {
 	return never
 }
 
-func (d *desk) history() ([]graph.Report, graph.Totals) {
+func (d *reportLog) history() ([]graph.Report, graph.Totals) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var recent []graph.Report

@@ -13,7 +13,7 @@ import (
 
 // Snapshot returns the state of the program's locks. It does not stop the world.
 func Snapshot() graph.Snapshot {
-	p := pictureOf(sampleAll())
+	p := snapshotOf(sampleAll())
 	p.addPools()
 	p.addRefused()
 	p.addOrder()
@@ -27,8 +27,8 @@ func Snapshot() graph.Snapshot {
 	return annotated(s)
 }
 
-// A picture is a snapshot, with the samples that it was made from.
-type picture struct {
+// A snapshot is the model's, with the samples that it was made from.
+type snapshot struct {
 	graph.Snapshot
 	// samples runs parallel to Goroutines.
 	samples []sample
@@ -40,9 +40,9 @@ type picture struct {
 	deadlocks map[graph.GoroutineID]*graph.Report
 }
 
-func pictureOf(samples []sample) *picture {
+func snapshotOf(samples []sample) *snapshot {
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.id, b.id) })
-	p := &picture{
+	p := &snapshot{
 		Snapshot: graph.Snapshot{Version: graph.Version, Time: sys.Time(), Goroutines: make([]graph.Goroutine, len(samples))},
 		samples:  samples,
 		place:    make(map[graph.GoroutineID]int, len(samples)),
@@ -59,7 +59,7 @@ func pictureOf(samples []sample) *picture {
 	return p
 }
 
-func (p *picture) goroutine(s *sample, now int64) graph.Goroutine {
+func (p *snapshot) goroutine(s *sample, now int64) graph.Goroutine {
 	g := graph.Goroutine{ID: graph.GoroutineID(s.id)}
 	for i := range s.holds {
 		h := &s.holds[i]
@@ -72,7 +72,7 @@ func (p *picture) goroutine(s *sample, now int64) graph.Goroutine {
 }
 
 // lock returns the ID of the lock in use, and lists the lock.
-func (p *picture) lock(u *use) graph.LockID { return p.list(u.lock.current(), u.way) }
+func (p *snapshot) lock(u *use) graph.LockID { return p.list(u.lock.current(), u.way) }
 
 // An instance is a lock in one of its lives: recycling begins another.
 type instance struct {
@@ -84,7 +84,7 @@ type instance struct {
 func (n *node) current() instance { return instance{n, n.id} }
 
 // list adds a lock to the snapshot unless it is there, and returns its ID.
-func (p *picture) list(i instance, way Way) graph.LockID {
+func (p *snapshot) list(i instance, way Way) graph.LockID {
 	if !p.listed[i.id] {
 		p.listed[i.id] = true
 		l := i.node.describe(i.id, way)
@@ -97,7 +97,7 @@ func (p *picture) list(i instance, way Way) graph.LockID {
 }
 
 // deadlockOf returns the deadlock that stops a goroutine, if any.
-func (p *picture) deadlockOf(id graph.GoroutineID) (*graph.Report, bool) {
+func (p *snapshot) deadlockOf(id graph.GoroutineID) (*graph.Report, bool) {
 	if p.deadlocks == nil {
 		p.deadlocks = map[graph.GoroutineID]*graph.Report{}
 		for _, r := range p.Deadlocks() {
@@ -110,7 +110,7 @@ func (p *picture) deadlockOf(id graph.GoroutineID) (*graph.Report, bool) {
 	return r, ok
 }
 
-func (p *picture) waitIDs(ids []graph.GoroutineID) []waitID {
+func (p *snapshot) waitIDs(ids []graph.GoroutineID) []waitID {
 	waits := make([]waitID, len(ids))
 	for i, id := range ids {
 		waits[i] = p.samples[p.place[id]].waitID()
@@ -118,7 +118,7 @@ func (p *picture) waitIDs(ids []graph.GoroutineID) []waitID {
 	return waits
 }
 
-func (p *picture) waitsOf(goroutines []graph.Goroutine) []waitID {
+func (p *snapshot) waitsOf(goroutines []graph.Goroutine) []waitID {
 	waits := make([]waitID, len(goroutines))
 	for i, g := range goroutines {
 		waits[i] = p.samples[p.place[g.ID]].waitID()

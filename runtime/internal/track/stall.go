@@ -11,7 +11,7 @@ import (
 // for it that was reported earlier still lasts.
 func (d *watchdog) findStalls(after time.Duration) {
 	refused := refusals.markStalled(after)
-	p := pictureOf(sampleAll())
+	p := snapshotOf(sampleAll())
 	p.addRefused()
 	news := p.markStalled(after, refused)
 	if len(news) == 0 {
@@ -27,7 +27,7 @@ func (d *watchdog) findStalls(after time.Duration) {
 
 // markStalled marks the waits that have lasted too long, and returns the locks
 // for which they are the first. A wait that may yet prove to be a deadlock stays.
-func (p *picture) markStalled(after time.Duration, refused []*node) map[graph.LockID]bool {
+func (p *snapshot) markStalled(after time.Duration, refused []*node) map[graph.LockID]bool {
 	news, old := map[graph.LockID]bool{}, map[graph.LockID]bool{}
 	for i, g := range p.Goroutines {
 		if _, deadlocked := p.deadlockOf(g.ID); g.Wait == nil || g.Wait.For < after || deadlocked {
@@ -58,7 +58,7 @@ const (
 )
 
 // addLiveStacks says what each holder that is not waiting for a lock does now.
-func (d *watchdog) addLiveStacks(p *picture) {
+func (d *watchdog) addLiveStacks(p *snapshot) {
 	start, n := uptime(), runtime.NumGoroutine()
 	if n > manyGoroutines || n > fewGoroutines && start < d.stacksAfter {
 		return

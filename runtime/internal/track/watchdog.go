@@ -6,8 +6,8 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
-// dog is the watchdog's memory from one run to the next.
-var dog watchdog
+// theWatchdog is the watchdog's memory from one run to the next.
+var theWatchdog watchdog
 
 type watchdog struct {
 	mu sys.VisibleMutex
@@ -31,10 +31,10 @@ const (
 // watch is one run of the watchdog.
 func watch() {
 	wakeBy(reports.tend())
-	dog.mu.Lock()
+	theWatchdog.mu.Lock()
 	start := uptime()
-	next := dog.inspect(start, current())
-	dog.mu.Unlock()
+	next := theWatchdog.inspect(start, current())
+	theWatchdog.mu.Unlock()
 	if next != never {
 		now := uptime()
 		// It rests longer the more goroutines it has had to look at.

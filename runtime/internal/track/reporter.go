@@ -33,17 +33,17 @@ func SetReporter(r *Reporter) (old *Reporter) {
 // for one of the deadlocked locks, so then standard error gets the report.
 const stuckAfter = int64(2 * time.Second)
 
-// An outbox delivers notices. It prints them at once, so that they are not lost
+// A reportQueue delivers notices. It prints them at once, so that they are not lost
 // if the program ends next. A reporter may take the very locks that the sender
 // holds, so for one they are queued.
-type outbox struct {
+type reportQueue struct {
 	mu       sys.VisibleMutex
 	reporter *Reporter
 	// queue starts with the delivery under way, if there is one.
 	queue []delivery
-	// started is when the courier began that delivery, or zero if there is no courier.
+	// started is when the reporter was given that delivery, or zero if it is idle.
 	started int64
-	// stuck says that the courier has been given up on, until it returns.
+	// stuck says that the reporter has been given up on, until it returns.
 	stuck    bool
 	drainers []*sys.Sema
 }
@@ -53,7 +53,7 @@ type delivery struct {
 	to *Reporter
 }
 
-func (o *outbox) send(n notice) {
+func (o *reportQueue) send(n notice) {
 	o.mu.Lock()
 	to := o.reporter
 	direct := to == nil || o.stuck || n.report == nil && to.Dropped == nil
@@ -71,8 +71,8 @@ func (o *outbox) send(n notice) {
 	}
 }
 
-// tend starts the courier, or gives up on it. It returns when to call it again.
-func (o *outbox) tend() (next int64) {
+// tend starts the reporter, or gives up on it. It returns when to call it again.
+func (o *reportQueue) tend() (next int64) {
 	o.mu.Lock()
 	next, overdue := o.check(uptime())
 	o.mu.Unlock()
@@ -88,7 +88,7 @@ func (o *outbox) tend() (next int64) {
 	return next
 }
 
-func (o *outbox) check(now int64) (next int64, overdue []delivery) {
+func (o *reportQueue) check(now int64) (next int64, overdue []delivery) {
 	switch {
 	case len(o.queue) == 0:
 		return never, nil
@@ -101,19 +101,19 @@ func (o *outbox) check(now int64) (next int64, overdue []delivery) {
 	return o.started + stuckAfter, nil
 }
 
-// dispatch starts a courier for the first in the queue. The caller holds o.mu.
-func (o *outbox) dispatch() {
+// dispatch starts a goroutine for the first in the queue. The caller holds o.mu.
+func (o *reportQueue) dispatch() {
 	o.started = uptime()
-	go o.courier(o.queue[0])
+	go o.callReporter(o.queue[0])
 }
 
-// courier makes one delivery. The reporter may end its goroutine, as t.Fatal does.
-func (o *outbox) courier(d delivery) {
+// callReporter makes one delivery. The reporter may end its goroutine, as t.Fatal does.
+func (o *reportQueue) callReporter(d delivery) {
 	defer o.advance()
 	d.deliver()
 }
 
-func (o *outbox) advance() {
+func (o *reportQueue) advance() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if len(o.queue) > 1 {
@@ -133,7 +133,7 @@ func (d delivery) deliver() {
 	}
 }
 
-func (o *outbox) wakeDrainers() {
+func (o *reportQueue) wakeDrainers() {
 	for _, drainer := range o.drainers {
 		drainer.Post(false)
 	}
@@ -141,7 +141,7 @@ func (o *outbox) wakeDrainers() {
 }
 
 // drain returns when the queue is empty.
-func (o *outbox) drain() {
+func (o *reportQueue) drain() {
 	drained := new(sys.Sema)
 	o.mu.Lock()
 	if len(o.queue) > 0 {
@@ -155,7 +155,7 @@ func (o *outbox) drain() {
 
 // end ends the process over a report, once that has been delivered. The panic
 // is on a goroutine of its own, where no handler of the program recovers it.
-func (o *outbox) end(r graph.Report, s Settings) {
+func (o *reportQueue) end(r graph.Report, s Settings) {
 	go func() {
 		o.drain()
 		if s.Panic {

@@ -6,10 +6,11 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
-// A lot is where the waiters of some of the locks sleep. Keeping queues here,
-// found by address, keeps a lock small and lets a waiter leave its queue.
-type lot struct {
-	// mu guards the lot's queues and waiters, and the setting and clearing of
+// A bucket of the wait table is where the waiters of some of the locks sleep.
+// Keeping queues here, found by address, keeps a lock small and lets a waiter
+// leave its queue.
+type bucket struct {
+	// mu guards the bucket's queues and waiters, and the setting and clearing of
 	// the bits by which a lock says that it has a queue.
 	mu     sys.Mutex
 	queues *queue
@@ -17,16 +18,16 @@ type lot struct {
 	spareQueues  *queue
 	spareWaiters *waiter
 	spares       int
-	_            [24]byte // keeps lots on separate cache lines
+	_            [24]byte // keeps buckets on separate cache lines
 }
 
-var lots [509]lot
+var waitTable [509]bucket
 
-// maxSpares bounds what a lot keeps after a crowd has left.
+// maxSpares bounds what a bucket keeps after a crowd has left.
 const maxSpares = 4
 
-func (s *state) lot() *lot {
-	return &lots[uintptr(unsafe.Pointer(s))/8%uintptr(len(lots))]
+func (s *state) bucket() *bucket {
+	return &waitTable[uintptr(unsafe.Pointer(s))/8%uintptr(len(waitTable))]
 }
 
 // A line names one of a lock's queues.
@@ -57,7 +58,7 @@ type queue struct {
 // find returns the link to a line's queue, which points to nil if it is empty.
 //
 //go:norace
-func (l *lot) find(in line) **queue {
+func (l *bucket) find(in line) **queue {
 	link := &l.queues
 	for *link != nil && ((*link).lock != in.lock || (*link).of != in.of) {
 		link = &(*link).next
@@ -68,7 +69,7 @@ func (l *lot) find(in line) **queue {
 // first returns the waiter at the front of a line, or nil.
 //
 //go:norace
-func (l *lot) first(in line) *waiter {
+func (l *bucket) first(in line) *waiter {
 	if q := *l.find(in); q != nil {
 		return q.first
 	}
@@ -78,7 +79,7 @@ func (l *lot) first(in line) *waiter {
 // length counts the waiters in a line.
 //
 //go:norace
-func (l *lot) length(in line) (n int32) {
+func (l *bucket) length(in line) (n int32) {
 	for w := l.first(in); w != nil; w = w.next {
 		n++
 	}
@@ -86,7 +87,7 @@ func (l *lot) length(in line) (n int32) {
 }
 
 //go:norace
-func (l *lot) enqueue(w *waiter, in line, atFront bool) {
+func (l *bucket) enqueue(w *waiter, in line, atFront bool) {
 	link := l.find(in)
 	if *link == nil {
 		*link = l.newQueue(in)
@@ -104,7 +105,7 @@ func (l *lot) enqueue(w *waiter, in line, atFront bool) {
 }
 
 //go:norace
-func (l *lot) newQueue(in line) *queue {
+func (l *bucket) newQueue(in line) *queue {
 	q := l.spareQueues
 	if q == nil {
 		return &queue{line: in}
@@ -117,7 +118,7 @@ func (l *lot) newQueue(in line) *queue {
 // dequeue takes a waiter out of its queue, and reports whether that is now empty.
 //
 //go:norace
-func (l *lot) dequeue(w *waiter) (emptied bool) {
+func (l *bucket) dequeue(w *waiter) (emptied bool) {
 	q := w.queue
 	if w.prev == nil {
 		q.first = w.next
@@ -142,22 +143,22 @@ func (l *lot) dequeue(w *waiter) (emptied bool) {
 }
 
 //go:norace
-func (l *lot) newWaiter() *waiter {
+func (l *bucket) newWaiter() *waiter {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := l.spareWaiters
 	if w == nil {
-		return &waiter{lot: l}
+		return &waiter{bucket: l}
 	}
 	l.spareWaiters, l.spares = w.next, l.spares-1
-	*w = waiter{lot: l}
+	*w = waiter{bucket: l}
 	return w
 }
 
 // recycle keeps a waiter that nothing refers to any more.
 //
 //go:norace
-func (l *lot) recycle(w *waiter) {
+func (l *bucket) recycle(w *waiter) {
 	l.mu.Lock()
 	if l.spares < maxSpares {
 		w.next, l.spareWaiters, l.spares = l.spareWaiters, w, l.spares+1

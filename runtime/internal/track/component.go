@@ -1,15 +1,15 @@
 package track
 
-// A tangle is a set of locks that edges have joined into a cycle of any sort,
+// A component is a set of locks that edges have joined into a cycle of any sort,
 // harmless or not. Every cycle lies within one, so an edge between two needs no
-// search. Tangles are a union-find forest, and never split.
+// search. Components are a union-find forest, and never split.
 //
 // They form an acyclic graph, kept in a weak topological order, as in Bender,
 // Fineman, Gilbert and Tarjan, "A New Approach to Incremental Cycle Detection
 // and Related Problems": no edge leads to a lower level. An edge to a higher one
-// costs nothing. Any other explores only the tangles that it raises.
-type tangle struct {
-	parent *tangle
+// costs nothing. Any other explores only the components that it raises.
+type component struct {
+	parent *component
 	size   int
 	level  int
 	// exits lists the hand-written edges out of it, and some that have since
@@ -26,32 +26,32 @@ type tangle struct {
 
 const noExit = int(^uint(0) >> 1)
 
-// root returns the vertex's tangle.
+// root returns the vertex's component.
 //
 //go:norace
-func (v *vertex) root() *tangle {
-	if v.tangle == nil {
-		v.tangle = &tangle{size: 1, lowestExit: noExit}
+func (v *vertex) root() *component {
+	if v.component == nil {
+		v.component = &component{size: 1, lowestExit: noExit}
 	}
-	for v.tangle.parent != nil {
-		v.tangle = v.tangle.parent
+	for v.component.parent != nil {
+		v.component = v.component.parent
 	}
-	return v.tangle
+	return v.component
 }
 
-// tangled reports whether the edge could lie on a cycle that deadlocks.
+// mayBeOnCycle reports whether the edge could lie on a cycle that deadlocks.
 //
 //go:norace
-func (e *edge) tangled() bool {
+func (e *edge) mayBeOnCycle() bool {
 	t := e.from.root()
 	return e.from == e.to || t == e.to.root() && t.byHand
 }
 
-// entangle brings the tangles up to date with a new edge, and reports whether
-// the edge is tangled.
+// updateComponents brings the components up to date with a new edge, and reports whether
+// the edge could lie on a cycle.
 //
 //go:norace
-func (o *orderGraph) entangle(e *edge) bool {
+func (o *orderGraph) updateComponents(e *edge) bool {
 	from, to := e.from.root(), e.to.root()
 	switch {
 	case e.from == e.to:
@@ -65,14 +65,14 @@ func (o *orderGraph) entangle(e *edge) bool {
 		from = e.from.root()
 		from.lowestExit = min(from.lowestExit, e.to.root().level)
 	}
-	return e.tangled()
+	return e.mayBeOnCycle()
 }
 
-// raise lifts what lies beyond a tangle above origin, which now leads to it, and
+// raise lifts what lies beyond a component above origin, which now leads to it, and
 // merges with origin whatever leads back there.
 //
 //go:norace
-func (o *orderGraph) raise(t, origin *tangle) {
+func (o *orderGraph) raise(t, origin *component) {
 	if t.level > origin.level {
 		return
 	}
@@ -82,10 +82,10 @@ func (o *orderGraph) raise(t, origin *tangle) {
 	x.merge()
 }
 
-// join merges two tangles as if each led to the other.
+// join merges two components as if each led to the other.
 //
 //go:norace
-func (o *orderGraph) join(a, b *tangle) {
+func (o *orderGraph) join(a, b *component) {
 	if a.level < b.level {
 		a, b = b, a
 	}
@@ -97,17 +97,17 @@ func (o *orderGraph) join(a, b *tangle) {
 	x.merge()
 }
 
-// An exploration visits the tangles that are no higher than its origin.
+// An exploration visits the components that are no higher than its origin.
 type exploration struct {
-	origin    *tangle
+	origin    *component
 	number    uint64
-	returning []*tangle
+	returning []*component
 }
 
 // visit reports whether t leads back to the origin, and raises it if not.
 //
 //go:norace
-func (x *exploration) visit(t *tangle) bool {
+func (x *exploration) visit(t *component) bool {
 	switch {
 	case t == x.origin:
 		return true
@@ -128,7 +128,7 @@ func (x *exploration) visit(t *tangle) bool {
 // follow visits what t leads to, and reports whether any leads to the origin.
 //
 //go:norace
-func (x *exploration) follow(t *tangle) (returns bool) {
+func (x *exploration) follow(t *component) (returns bool) {
 	if t.lowestExit > x.origin.level {
 		return false
 	}
@@ -157,11 +157,11 @@ func (x *exploration) merge() {
 	}
 }
 
-// union merges two tangles of one level. The smaller points to the larger, so a
+// union merges two components of one level. The smaller points to the larger, so a
 // long-lived one keeps no short-lived ones alive.
 //
 //go:norace
-func (t *tangle) union(other *tangle) *tangle {
+func (t *component) union(other *component) *component {
 	if t.size < other.size {
 		t, other = other, t
 	}
