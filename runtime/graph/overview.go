@@ -73,7 +73,7 @@ func (t *text) use(u Use) {
 		t.line(1, "%s", u.Lock)
 	}
 	for _, g := range u.Holders[:min(len(u.Holders), maxGroups)] {
-		t.line(2, "%s: %s at %s", g, t.held(g.Holds[0]), place(g.Holds[0].Stack.Site()))
+		t.line(2, "%s: %s at %s%s", g, t.held(g.Holds[0]), place(g.Holds[0].Stack.Site()), g.Holds[0].age())
 	}
 	for _, g := range u.Waiters[:min(len(u.Waiters), maxGroups)] {
 		t.line(2, "%s: %s %s at %s", g, waits(g.Wait.For), t.wanted(*g.Wait), place(g.Wait.Stack.Site()))

@@ -56,6 +56,10 @@ func (t *text) line(depth int, format string, args ...any) {
 // step adds an action, where it happened, and the calls that led there.
 func (t *text) step(action string, stack Stack) {
 	t.line(2, "%s at %s", action, place(stack.Site()))
+	t.callers(stack)
+}
+
+func (t *text) callers(stack Stack) {
 	for i := 1; i < len(stack); i++ {
 		if i == maxFrames {
 			t.line(3, "and %s", plural(len(stack)-i, "more call"))
@@ -149,7 +153,8 @@ func (t *text) holds(g Goroutine, r Report) {
 		holds = holds[:min(len(holds), maxHolds)]
 	}
 	for _, h := range holds {
-		t.step(likely(h.Likely)+t.held(h), h.Stack)
+		t.line(2, "%s%s at %s%s", likely(h.Likely), t.held(h), place(h.Stack.Site()), h.age())
+		t.callers(h.Stack)
 		if h.MaybeHandedOff {
 			t.line(2, "may have left %s for another goroutine to release: the call that took it has returned, or has started one", t.locks.Get(h.Lock))
 		}
@@ -168,10 +173,14 @@ func (t *text) held(h Hold) string {
 	if l := t.locks.Get(h.Lock); l.Kind == Signal {
 		return "would signal " + l.String()
 	}
-	if h.AtLeast >= time.Second {
-		return "holds " + t.side(h.Lock, h.Mode) + ", taken at least " + h.AtLeast.Truncate(time.Second).String() + " ago"
-	}
 	return "holds " + t.side(h.Lock, h.Mode) + ", taken"
+}
+
+func (h Hold) age() string {
+	if h.AtLeast < time.Second {
+		return ""
+	}
+	return ", at least " + h.AtLeast.Truncate(time.Second).String() + " ago"
 }
 
 func (t *text) wanted(w Wait) string {

@@ -1,7 +1,5 @@
 package track
 
-import "math"
-
 // A path is a chain of edges that different goroutines can be stuck on at once,
 // linked from its last edge back to its first.
 type path struct {
@@ -17,18 +15,18 @@ type path struct {
 // the first path to each lock is followed.
 const maxPaths = 1 << 10
 
-// briefSearch is how many edges a search looks at if it starts from call sites
-// that are already in a finding. Each new pair of accounts in a faulty transfer
-// would otherwise search the whole graph, only to find the same bug.
-const briefSearch = 8
+// largeComponent is the size beyond which an edge whose call sites are already in
+// a finding is only checked for a cycle of two. Each new pair of accounts in a
+// faulty transfer would otherwise search them all, to find the same bug again.
+const largeComponent = 64
 
 // A cycleSearch looks, breadth first, for a cycle that can deadlock.
 type cycleSearch struct {
 	*orderGraph
 	first *edge
 	queue []*path
-	// steps is how many more edges it may look at.
-	steps int
+	// brief limits it to cycles of two.
+	brief bool
 }
 
 // check adds to found a shortest such cycle that starts with an edge, unless its
@@ -37,10 +35,8 @@ type cycleSearch struct {
 //go:norace
 func (o *orderGraph) check(first *edge, found []*finding) []*finding {
 	o.search++
-	s := cycleSearch{orderGraph: o, first: first, steps: math.MaxInt}
-	if o.convicted.get(first.sites()) != nil {
-		s.steps = briefSearch
-	}
+	s := cycleSearch{orderGraph: o, first: first}
+	s.brief = first.from.root().size > largeComponent && o.convicted.get(first.sites()) != nil
 	last, closer := s.run()
 	if last == nil || !o.unreported(last) {
 		return found
@@ -59,6 +55,9 @@ func (s *cycleSearch) run() (*path, *writer) {
 	}
 	if s.first.from == s.first.to {
 		return s.close(start)
+	}
+	if s.brief {
+		return s.closeByOneEdge(start)
 	}
 	s.queue = append(s.queue, start)
 	// Trying every queued path before expanding another spares most of a level.
@@ -101,9 +100,8 @@ func (s *cycleSearch) close(p *path) (*path, *writer) {
 //go:norace
 func (s *cycleSearch) expand(p *path) {
 	within := s.first.from.root()
-	for place := p.edge.to.out.following(); place != nil && s.steps > 0; place = place.following() {
+	for place := p.edge.to.out.following(); place != nil; place = place.following() {
 		e := place.value
-		s.steps--
 		if e.to.node.handedOff || e.to.root() != within || len(s.queue) > maxPaths && s.arrived(p, e) || p.visits(e.to) {
 			continue
 		}
