@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/here"
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
@@ -32,8 +33,9 @@ func InOrder(locks ...sync.Locker) (release func()) {
 // takeInOrder takes each lock itself, because only a few frames are recorded.
 func takeInOrder(locks []sync.Locker) (g group) {
 	members := g.fill("InOrder", locks)
+	var record *track.Goroutine
 	if track.Learning() {
-		defer track.Self(here.ID()).BeginGroup().EndGroup()
+		record = track.Self(here.ID()).BeginGroup()
 	}
 	for _, m := range members {
 		switch {
@@ -46,6 +48,9 @@ func takeInOrder(locks []sync.Locker) (g group) {
 		default:
 			lockRead(m.core())
 		}
+	}
+	if record != nil {
+		record.EndGroup()
 	}
 	return g
 }
@@ -76,7 +81,7 @@ func InOrderContext(ctx context.Context, locks ...sync.Locker) (release func(), 
 // func is the only allocation, and none if it stays with the caller.
 type group struct {
 	// The members are the first count of few, unless there are too many.
-	few   [4]member
+	few   [3]member
 	count int
 	many  []member
 	once  track.Once
@@ -96,7 +101,9 @@ func (g *group) fill(caller string, locks []sync.Locker) []member {
 	}
 	members := g.members()
 	for i, l := range locks {
-		if err := members[i].identify(l); err != nil {
+		if m, plain := l.(*Mutex); plain && m != nil { // spares the usual case a call
+			members[i] = member{unsafe.Pointer(m), track.Exclusive, true}
+		} else if err := members[i].identify(l); err != nil {
 			panic(fmt.Sprintf("lock: %s: lock %d of %d %v", caller, i+1, len(locks), err))
 		}
 	}
@@ -112,7 +119,11 @@ func (g *group) fill(caller string, locks []sync.Locker) []member {
 // is by far the usual case, and the general way would be a third of its cost.
 func arrange(m []member) int {
 	if len(m) == 2 && m[0].lock != m[1].lock {
-		if m[0].compare(m[1]) > 0 {
+		swap := uintptr(m[0].lock) > uintptr(m[1].lock)
+		if first, second := m[0].name(), m[1].name(); len(first)+len(second) > 0 && first != second {
+			swap = first > second
+		}
+		if swap {
 			m[0], m[1] = m[1], m[0]
 		}
 		return 2

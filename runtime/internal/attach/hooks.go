@@ -30,13 +30,21 @@ const holdFrames = track.LearningDepth + 1
 //go:norace
 func took(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 	g := track.Cached(goroutine)
-	if h := g.Reserve(); h != nil {
-		here.Nearest(&h.Stack, holdFrames)
-		g.CommitSync(h, lock, track.Way(side))
+	h := g.Reserve()
+	if h == nil {
+		tookCold(lock, side, goroutine)
 		return
 	}
+	here.Nearest(&h.Stack, holdFrames)
+	if !g.CommitSync(h, lock, track.Way(side)) {
+		g.Settle()
+	}
+}
+
+//go:noinline
+func tookCold(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 	var at track.Stack
-	here.Nearest(&at, holdFrames)
+	here.Nearest(&at, holdFrames+1)
 	track.Self(goroutine).Acquired(track.SyncRef(lock), track.Way(side), &at)
 }
 
@@ -63,6 +71,11 @@ func woke(lock unsafe.Pointer, side seam.Side, goroutine int64) {
 //go:norace
 func releases(lock unsafe.Pointer, _ seam.Side, goroutine int64) {
 	if !track.Cached(goroutine).ReleaseNewestSync(lock) {
-		track.Self(goroutine).Release(track.SyncRef(lock))
+		releasesCold(lock, goroutine)
 	}
+}
+
+//go:noinline
+func releasesCold(lock unsafe.Pointer, goroutine int64) {
+	track.Self(goroutine).Release(track.SyncRef(lock))
 }

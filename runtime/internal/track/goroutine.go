@@ -49,8 +49,8 @@ type shard struct {
 	// plausible is how many it would have if all their goroutines lived, and limit
 	// the count at which to look for records to retire.
 	plausible, limit int
-	waits link[wait]
-	_     [48]byte // keeps shards on separate cache lines
+	waits            link[wait]
+	_                [48]byte // keeps shards on separate cache lines
 }
 
 var shards [64]shard

@@ -187,3 +187,37 @@ func (g liveGoroutine) startedAfter(site graph.Frame) bool {
 		return f.Line >= site.Line && (f == creator && f.Func == site.Func || strings.HasPrefix(f.Func, site.Func+"."))
 	})
 }
+
+// handoffSites remembers, by hash, the places whose locks other goroutines release.
+// A hand-off says more of the place than of the lock: a producer that locks each
+// new job for a worker does not nest its jobs. It is only a cache.
+var handoffSites [256]uint64
+
+//go:norace
+func (h *Hold) site() (hash uint64, slot *uint64) {
+	for i := 0; i < NearDepth && h.Stack[i] != 0; i++ {
+		hash = step(hash, uint64(h.Stack[i]))
+	}
+	return hash | 1, &handoffSites[hash>>8%uint64(len(handoffSites))]
+}
+
+// noteHandoff is for a hold that has ended. That was a hand-off if its lock lives.
+//
+//go:norace
+func (h *Hold) noteHandoff(n *node) {
+	if hash, slot := h.site(); !n.dead {
+		*slot = hash
+	}
+}
+
+// passesOn reports whether a hold is one of a pile that the goroutine has taken for
+// others to release. A plain pair of locks is spared the check.
+//
+//go:norace
+func (g *Goroutine) passesOn(h *Hold) bool { return g.n > 2 && h.atHandoffSite() }
+
+//go:norace
+func (h *Hold) atHandoffSite() bool {
+	hash, slot := h.site()
+	return *slot == hash
+}

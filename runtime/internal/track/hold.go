@@ -134,6 +134,8 @@ func (g *Goroutine) makeRoom() {
 		if !h.void(h.lock) {
 			g.holds[kept] = h
 			kept++
+		} else if n := h.lock.known(); n != nil {
+			h.noteHandoff(n)
 		}
 	}
 	g.n, g.oldest = kept, 0

@@ -18,15 +18,13 @@ func Host(r *seam.Runtime) { host = r }
 // because finding the lock's own count would take a search of the side table.
 var syncEpoch uint32
 
-// CommitSync is Commit and Settle for one of sync's locks. It needs no fence: with
-// a host, the record of a goroutine that lives is never retired.
+// CommitSync is Commit for one of sync's locks. It needs no fence: with a host, the
+// record of a goroutine that lives is never retired.
 //
 //go:norace
-func (g *Goroutine) CommitSync(h *Hold, lock unsafe.Pointer, way Way) {
-	h.stamp, h.seen, h.lock = stamp{epoch: syncEpoch, way: way, group: g.group}, 0, SyncRef(lock)
-	if learning && (g.n > 1 || way == Write) {
-		g.learn(h)
-	}
+func (g *Goroutine) CommitSync(h *Hold, lock unsafe.Pointer, way Way) bool {
+	h.stamp, h.seen, h.lock = stamp{epoch: syncEpoch, way: way}, 0, SyncRef(lock)
+	return g.n == 1 && way != Write && g.group == 0
 }
 
 // ReleaseNewestSync is ReleaseNewest for one of sync's locks.

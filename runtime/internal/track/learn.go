@@ -25,12 +25,17 @@ func (g *Goroutine) learn(h *Hold) {
 	last := g.n - 1
 	for i := 0; i < last; i = nextInWindow(i, last) {
 		held := &g.holds[i]
+		if g.passesOn(held) {
+			continue
+		}
 		ref := held.lock
 		n := ref.anchored()
 		if n == nil {
 			n = ref.node()
 		}
-		if held.counts(n) {
+		if held.ended(n) {
+			held.noteHandoff(n)
+		} else if n.orders() {
 			hash = step(hash, held.label(n, h))
 		}
 	}
@@ -79,13 +84,11 @@ func step(hash, word uint64) uint64 {
 	return hi ^ lo
 }
 
-// counts reports whether the hold, whose lock's node is n, matters to the order
-// graph. A permit does only as a gate, which takes a pool of one.
+// orders reports whether holding the lock matters to the order graph. A permit does
+// only as a gate, which takes a pool of one.
 //
 //go:norace
-func (h *Hold) counts(n *node) bool {
-	return !h.ended(n) && (n.pool == nil || n.pool.capacity == 1)
-}
+func (n *node) orders() bool { return n.pool == nil || n.pool.capacity == 1 }
 
 // label identifies the hold's part in a nesting that ends with newest.
 //
@@ -109,7 +112,10 @@ func (g *Goroutine) learnNew(h *Hold) {
 	held, last := buf[:0], g.n-1
 	for i := 0; i < last; i = nextInWindow(i, last) {
 		other := &g.holds[i]
-		if n := other.lock.node(); other.counts(n) {
+		if g.passesOn(other) {
+			continue
+		}
+		if n := other.lock.node(); !other.ended(n) && n.orders() {
 			held = append(held, taking{n, other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window && n.pool == nil})
 		}
 	}

@@ -283,6 +283,7 @@ func (o *orderGraph) startArchive() {
 //go:norace
 func (o *orderGraph) forgetReported() {
 	o.mu.Lock()
+	handoffSites = [len(handoffSites)]uint64{}
 	o.reported, o.convicted = index[struct{}]{}, index[struct{}]{}
 	o.mu.Unlock()
 }

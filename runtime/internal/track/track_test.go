@@ -172,3 +172,19 @@ func TestHeldLockKeepsItsNameAndAges(t *testing.T) {
 	}
 	b.g.Release(ref(m))
 }
+
+func TestJobsLockedForAWorkerAreNotNested(t *testing.T) {
+	b, jobs, worker := newBench(t), make([]sync.Mutex, 1000), Self(1<<41)
+	const backlog = 20
+	for i := range len(jobs) + backlog {
+		if i < len(jobs) {
+			b.g.Acquired(ref(&jobs[i]), Exclusive, &Stack{1})
+		}
+		if i >= backlog {
+			worker.Release(ref(&jobs[i-backlog]))
+		}
+	}
+	if ref(&jobs[len(jobs)-1]).known().vertex != nil {
+		t.Error("the last job is in the order graph")
+	}
+}

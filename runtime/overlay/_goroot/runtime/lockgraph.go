@@ -38,18 +38,26 @@ func LockgraphID() int64 { return int64(getg().goid) }
 //go:noinline
 //go:nosplit
 func LockgraphCallers(pcs *[12]uintptr, most int) {
-	n := 0
-	if goarch.ArchFamily == goarch.AMD64 || goarch.ArchFamily == goarch.ARM64 {
-		// Below a callback from C, the chain leaves the goroutine's stack.
-		stack := getg().stack
-		for fp := *(*uintptr)(unsafe.Pointer(getfp())); n < most && n < len(pcs) && stack.lo < fp && fp+goarch.PtrSize < stack.hi; n++ {
-			pcs[n] = *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))
-			fp = *(*uintptr)(unsafe.Pointer(fp))
+	if goarch.ArchFamily != goarch.AMD64 && goarch.ArchFamily != goarch.ARM64 {
+		// here.Callers counts, even where it is inlined.
+		if n := callers(3, pcs[:]); n < len(pcs) {
+			pcs[n] = 0
 		}
-	} else {
-		n = callers(3, pcs[:]) // here.Callers counts, even where it is inlined
+		return
 	}
-	if n < len(pcs) {
-		pcs[n] = 0
+	// Below a callback from C, the chain leaves the goroutine's stack.
+	fp := *(*uintptr)(unsafe.Pointer(getfp()))
+	lowest, room := fp, getg().stack.hi-goarch.PtrSize-fp
+	next, end := unsafe.Pointer(pcs), uintptr(unsafe.Pointer(pcs))+uintptr(most)*goarch.PtrSize
+	for ; fp-lowest < room; fp = *(*uintptr)(unsafe.Pointer(fp)) {
+		*(*uintptr)(next) = *(*uintptr)(unsafe.Pointer(fp + goarch.PtrSize))
+		if uintptr(next)+goarch.PtrSize == end {
+			if most < len(pcs) {
+				pcs[most] = 0
+			}
+			return
+		}
+		next = add(next, goarch.PtrSize)
 	}
+	*(*uintptr)(next) = 0
 }
