@@ -18,6 +18,7 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 	"github.com/lockgraph/lockgraph/runtime/internal/suppress"
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
+	"github.com/lockgraph/lockgraph/runtime/internal/zeroed"
 )
 
 // A Config is what the lockgraph command builds into a binary.
@@ -111,7 +112,7 @@ func (a *Agent) review(data []byte) []byte {
 	if json.Unmarshal(data, &r) != nil {
 		return data
 	}
-	if a.suppressions.Matches(r) {
+	if a.suppressions.Matches(r) || zeroed.Explains(r.Edges, a.speller.at) {
 		return nil
 	}
 	a.speller.nameReport(&r)

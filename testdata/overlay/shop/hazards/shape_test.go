@@ -58,3 +58,10 @@ func TestCleanReusedAddressesStartAfresh(t *testing.T) {
 		runtime.GC()
 	}
 }
+
+func TestCleanZeroedLockStartsAfresh(t *testing.T) {
+	first, second := new(node), new(node)
+	descend(first, second)
+	*second = node{name: "again"}
+	descend(second, first)
+}
