@@ -85,7 +85,7 @@ func TestPatchFollowsSyntaxNotText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if src := readFile(t, replace[c.inGOROOT("sync/mutex.go")]); !bytes.Contains(src, []byte("releases(self.")) {
+	if src := readFile(t, replace[c.inGOROOT("sync/mutex.go")]); !bytes.Contains(src, []byte("releases(lockgraphUnsafe.Pointer(self)")) {
 		t.Errorf("Unlock does not call its hook:\n%s", src)
 	}
 }

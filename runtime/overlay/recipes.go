@@ -26,12 +26,14 @@ var recipes = []struct {
 func patchMutex(p *patch) {
 	p.field(p.structType("Mutex"), "mu", "isync.Mutex")
 	p.onlyMethods("*Mutex", "Lock", "TryLock", "Unlock")
+	p.importForHooks()
 	p.watch("*Mutex", "Lock", "TryLock", "Unlock", "lockgraphMutex")
 }
 
 func patchRWMutex(p *patch) {
 	p.field(p.structType("RWMutex"), "w", "Mutex")
 	p.bypass("w")
+	p.importForHooks()
 	p.onlyMethods("*RWMutex", "Lock", "TryLock", "Unlock", "RLock", "TryRLock", "RUnlock", "RLocker")
 	p.watch("*RWMutex", "Lock", "TryLock", "Unlock", "lockgraphWrite")
 	p.watch("*RWMutex", "RLock", "TryRLock", "RUnlock", "lockgraphRead")
@@ -52,12 +54,27 @@ func (p *patch) bypass(field string) {
 // into sync's own bodies, so that dumps and profiles keep their frames.
 func (p *patch) watch(recv, lock, try, unlock, side string) {
 	bareTry := "lockgraph" + try
-	code := strings.NewReplacer("ARGS", "%[1]s.lockgraphAddress(), "+side+", lockgraphID()", "TRY", "%[1]s."+bareTry+"()")
+	attempt := "%[1]s." + bareTry + "()"
+	if recv == "*Mutex" {
+		attempt = "lockgraphLockIdle(%[1]s) || " + attempt
+	}
+	code := strings.NewReplacer(
+		"ARGS", "lockgraphUnsafe.Pointer(%[1]s), "+side+", lockgraphRuntime.LockgraphID()",
+		"TRY", attempt,
+		"PUSH", side+" != lockgraphWrite && lockgraphRuntime.LockgraphPush(lockgraphH.records, lockgraphUnsafe.Pointer(%[1]s), uint64("+side+")<<32|uint64(*lockgraphH.epoch))",
+		"POP", "lockgraphRuntime.LockgraphPop(h.records, lockgraphUnsafe.Pointer(%[1]s), *h.epoch)",
+	)
 	p.rename(p.method(recv, try), bareTry)
 	p.prepend(p.method(recv, lock), code.Replace(
-		"lockgraphH := lockgraphHooks; if lockgraphH != nil { if TRY { lockgraphH.took(ARGS); return }; lockgraphH.waits(ARGS) }"))
+		"lockgraphH := lockgraphHooks; if lockgraphH != nil { if TRY { if !(PUSH) { lockgraphH.took(ARGS) }; return }; lockgraphH.waits(ARGS) }"))
 	p.append(p.method(recv, lock), code.Replace("if lockgraphH != nil { lockgraphH.woke(ARGS) }"))
-	p.prepend(p.method(recv, unlock), code.Replace("if h := lockgraphHooks; h != nil { h.releases(ARGS) }"))
+	p.prepend(p.method(recv, unlock), code.Replace("if h := lockgraphHooks; h != nil && !POP { h.releases(ARGS) }"))
+}
+
+// importForHooks adds what the code of watch refers to. Wrappers around those calls
+// would be too large to inline.
+func (p *patch) importForHooks() {
+	p.insert(p.file.Name.End(), `; import (lockgraphRuntime "runtime"; lockgraphUnsafe "unsafe")`)
 }
 
 // patchPool leaves Pool's lock untracked. It is released by a goroutine that is

@@ -49,8 +49,7 @@ func start(forceOrder, quiet bool, agent seam.Agent) {
 		std.prune(s)
 		spellLocks(s, agent.Spell)
 	})
-	track.Host(&agent.Runtime)
-	install()
+	install(&agent.Runtime)
 }
 
 // silence replaces the default reporter, but not one that the program has set.

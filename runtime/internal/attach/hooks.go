@@ -11,8 +11,12 @@ import (
 // install is hidden from the race detector, as sync's reading of it is.
 //
 //go:norace
-func install() {
-	seam.Installed = &seam.Hooks{Took: took, Tried: tried, Waits: waits, Woke: woke, Releases: releases, Recycles: track.Recycled}
+func install(host *seam.Runtime) {
+	records, epoch := track.Host(host)
+	seam.Installed = &seam.Hooks{
+		Took: took, Tried: tried, Waits: waits, Woke: woke, Releases: releases, Recycles: track.Recycled,
+		Records: records, Epoch: epoch,
+	}
 }
 
 // A side converts to the way in which it is taken.

@@ -38,6 +38,35 @@ type Hooks struct {
 	Releases Hook
 	// Recycles says that a value is about to be put in a Pool.
 	Recycles func(value any)
+
+	// Records has the record of a goroutine at its number modulo the length, or that
+	// of another, or nil. Epoch is what a new hold is stamped with.
+	Records *[1 << 17]*Record
+	Epoch   *uint32
+}
+
+// A Record is the start of the tracker's record of a goroutine. Most locks are taken
+// with no other held, and teach the tracker nothing unless they are written. Sync
+// lists such a hold itself, and ends it, without calling Took or Releases.
+type Record struct {
+	Goroutine int64
+	// Count is of its holds, and First the room for the oldest.
+	Count int
+	First *Hold
+	_     [2]int
+	// Group is zero unless the tracker must hear of every lock.
+	Group uint16
+}
+
+// A Hold is the start of the tracker's record of one. Sync zeroes what it does not know.
+type Hold struct {
+	// Lock points one byte into the lock.
+	Lock  unsafe.Pointer
+	Epoch uint32
+	Side  Side
+	_     [3]byte
+	Stack [12]uintptr
+	Seen  uint32
 }
 
 // A Runtime is what the overlay adds to package runtime for the tracker.

@@ -11,6 +11,8 @@ import (
 //
 // Go gives no notice when a goroutine exits, so any record that holds nothing
 // may be retired; a live goroutine just gets another.
+//
+// It starts as a seam.Record does.
 type Goroutine struct {
 	// key is id, or retired. The owner raises n, passes a fence and reads key;
 	// whoever retires it sets key, passes a fence and reads n. One sees the other.
@@ -19,13 +21,13 @@ type Goroutine struct {
 	n int
 	// holds is replaced only under the shard's mutex.
 	holds []Hold
-	id    int64
+	// group numbers the InOrder call under way, or is zero.
+	group, lastGroup uint16
+	id               int64
 	// g is the host's record of the goroutine, or zero.
 	g uintptr
 	// oldest is where to look first for a lock that is not the newest.
 	oldest int
-	// group numbers the InOrder call under way, or is zero.
-	group, lastGroup uint16
 	// descents counts the times that the holds have grown deeper than the window.
 	descents uint32
 	// reporting says that the locks being taken are for a report, not the program's.

@@ -9,10 +9,14 @@ import (
 // host is what the overlay has added to the runtime, or nil.
 var host *seam.Runtime
 
-// Host lets the tracker serve sync's locks. It must precede the first [SyncRef].
+// Host lets the tracker serve sync's locks. It must precede the first [SyncRef]. It
+// returns what sync needs to list a goroutine's only hold itself.
 //
 //go:norace
-func Host(r *seam.Runtime) { host = r }
+func Host(r *seam.Runtime) (records *[len(recent)]*seam.Record, epoch *uint32) {
+	host = r
+	return (*[len(recent)]*seam.Record)(unsafe.Pointer(&recent)), &syncEpoch
+}
 
 // syncEpoch counts the hand-offs of all of sync's locks. A hold is stamped with it
 // because finding the lock's own count would take a search of the side table.

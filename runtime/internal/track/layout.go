@@ -1,6 +1,10 @@
 package track
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/lockgraph/lockgraph/runtime/internal/seam"
+)
 
 // The layout of the records, for the assembly twin of Cached, Reserve, Commit and
 // ReleaseNewest in package lock.
@@ -27,3 +31,17 @@ const (
 
 // Globals returns the variables that the assembly reads.
 func Globals() (records *[RecentMask + 1]*Goroutine, learns *bool) { return &recent, &learning }
+
+// The same layout is frozen in package seam.
+var (
+	_ [RecordKey]struct{}   = [unsafe.Offsetof(seam.Record{}.Goroutine)]struct{}{}
+	_ [RecordCount]struct{} = [unsafe.Offsetof(seam.Record{}.Count)]struct{}{}
+	_ [RecordHolds]struct{} = [unsafe.Offsetof(seam.Record{}.First)]struct{}{}
+	_ [RecordGroup]struct{} = [unsafe.Offsetof(seam.Record{}.Group)]struct{}{}
+	_ [HoldLock]struct{}    = [unsafe.Offsetof(seam.Hold{}.Lock)]struct{}{}
+	_ [HoldEpoch]struct{}   = [unsafe.Offsetof(seam.Hold{}.Epoch)]struct{}{}
+	_ [HoldWay]struct{}     = [unsafe.Offsetof(seam.Hold{}.Side)]struct{}{}
+	_ [HoldStack]struct{}   = [unsafe.Offsetof(seam.Hold{}.Stack)]struct{}{}
+	_ [HoldSeen]struct{}    = [unsafe.Offsetof(seam.Hold{}.Seen)]struct{}{}
+	_ [refSync]struct{}     = [1]struct{}{}
+)

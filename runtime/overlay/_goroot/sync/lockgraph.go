@@ -24,15 +24,11 @@ const (
 var lockgraphHooks *struct {
 	took, tried, waits, woke, releases func(lock unsafe.Pointer, side uint8, goroutine int64)
 	recycles                           func(value any)
+	records                            *runtime.LockgraphRecords
+	epoch                              *uint32
 }
 
-// The patched files import nothing new, so they call these.
-
-func (m *Mutex) lockgraphAddress() unsafe.Pointer { return unsafe.Pointer(m) }
-
-func (rw *RWMutex) lockgraphAddress() unsafe.Pointer { return unsafe.Pointer(rw) }
-
-func lockgraphID() int64 { return runtime.LockgraphID() }
+func lockgraphLockIdle(m *Mutex) bool { return isync.LockgraphLockIdle(&m.mu) }
 
 // TryLock tries to lock m and reports whether it succeeded.
 //
@@ -40,7 +36,7 @@ func lockgraphID() int64 { return runtime.LockgraphID() }
 func (m *Mutex) TryLock() bool {
 	ok := m.lockgraphTryLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(m.lockgraphAddress(), lockgraphMutex, lockgraphID())
+		h.tried(unsafe.Pointer(m), lockgraphMutex, runtime.LockgraphID())
 	}
 	return ok
 }
@@ -51,7 +47,7 @@ func (m *Mutex) TryLock() bool {
 func (rw *RWMutex) TryLock() bool {
 	ok := rw.lockgraphTryLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(rw.lockgraphAddress(), lockgraphWrite, lockgraphID())
+		h.tried(unsafe.Pointer(rw), lockgraphWrite, runtime.LockgraphID())
 	}
 	return ok
 }
@@ -62,7 +58,7 @@ func (rw *RWMutex) TryLock() bool {
 func (rw *RWMutex) TryRLock() bool {
 	ok := rw.lockgraphTryRLock()
 	if h := lockgraphHooks; ok && h != nil {
-		h.tried(rw.lockgraphAddress(), lockgraphRead, lockgraphID())
+		h.tried(unsafe.Pointer(rw), lockgraphRead, runtime.LockgraphID())
 	}
 	return ok
 }
