@@ -39,7 +39,7 @@ type (
 	Class = check.Class
 	// An Edge says that one place can take a lock while it holds another.
 	Edge = check.Edge
-	// An Order holds the declarations to paste into one package.
+	// An Order is a pair of locks that one package nests, and has not declared.
 	Order = check.Order
 	// A Gap is a function that was not fully followed.
 	Gap = check.Gap

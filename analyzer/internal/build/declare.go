@@ -14,6 +14,7 @@ type declarer struct {
 	*builder
 	record.Directives
 	orders []directive.Order
+	leaves []directive.Leaf
 }
 
 func (b *builder) parseDirectives() *declarer {
@@ -22,7 +23,7 @@ func (b *builder) parseDirectives() *declarer {
 		checks = append(checks, string(check))
 	}
 	set := directive.Parse(b.Fset, b.Files, checks)
-	d := &declarer{builder: b, orders: set.Orders}
+	d := &declarer{builder: b, orders: set.Orders, leaves: set.Leaves}
 	for _, p := range set.Problems {
 		d.problem(p.Pos, p.Message)
 	}
@@ -37,9 +38,16 @@ func (b *builder) parseDirectives() *declarer {
 func (d *declarer) declare() {
 	for _, o := range d.orders {
 		if at := d.NewSite(o.Pos, "", ""); at.InTest() == d.prog.Test {
-			chain := d.resolveChain(o)
+			chain := d.resolveChain(o.Pos, o.Chain...)
 			for i := 1; i < len(chain); i++ {
 				d.prog.Orders = append(d.prog.Orders, record.Order{Before: chain[i-1], After: chain[i], At: at})
+			}
+		}
+	}
+	for _, leaf := range d.leaves {
+		if at := d.NewSite(leaf.Pos, "", ""); at.InTest() == d.prog.Test {
+			for _, class := range d.resolveChain(leaf.Pos, leaf.Name) {
+				d.prog.Orders = append(d.prog.Orders, record.Order{After: class, At: at})
 			}
 		}
 	}
@@ -51,15 +59,15 @@ func (d *declarer) problem(pos token.Pos, message string) {
 
 // resolveChain returns the classes of the names that are right, so that one
 // mistake does not undo the rest of a declaration.
-func (d *declarer) resolveChain(o directive.Order) (chain []ident.Class) {
-	for _, name := range o.Chain {
+func (d *declarer) resolveChain(pos token.Pos, names ...directive.Name) (chain []ident.Class) {
+	for _, name := range names {
 		switch classes := d.resolve(name); len(classes) {
 		case 0:
-			d.problem(o.Pos, fmt.Sprintf("the order names %s, which is no lock of this package or of one it imports%s", name, d.hint(name)))
+			d.problem(pos, fmt.Sprintf("the order names %s, which is no lock of this package or of one it imports%s", name, d.hint(name)))
 		case 1:
 			chain = append(chain, classes[0])
 		default:
-			d.problem(o.Pos, fmt.Sprintf("the order names %s, which can be %s or %s; write one of these", name, record.FullName(classes[0]), record.FullName(classes[1])))
+			d.problem(pos, fmt.Sprintf("the order names %s, which can be %s or %s; write one of these", name, record.FullName(classes[0]), record.FullName(classes[1])))
 		}
 	}
 	return chain

@@ -45,6 +45,12 @@ func (d *declarer) lookup(parts []string, in func(path string) bool) (classes []
 			}
 		}
 	}
+	// A lock that is declared inside a function may be known only by its use.
+	for _, l := range d.layers {
+		for _, p := range l.observed.Nestings {
+			classes = append(classes, slices.DeleteFunc([]ident.Class{p.Held.Class, p.Taken.Class}, func(c ident.Class) bool { return c.Name != name || c.IsZero() || !in(c.Pkg) })...)
+		}
+	}
 	slices.SortFunc(classes, ident.Class.Compare)
 	return slices.Compact(classes)
 }

@@ -15,11 +15,12 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// checkCycles reports the edges that go against the order of the others.
+// checkCycles reports the edges that go against the order of the others. One at a
+// call that takes a held lock again is that fault, unless it breaks a declared order.
 func (s *scope) checkCycles() {
 	var all []cycle
 	for _, inversion := range s.inversions(s.Layer) {
-		if at := s.cycleAnchor(inversion); at != nil && !slices.Contains(s.relocks, at.Position) {
+		if at := s.cycleAnchor(inversion); at != nil && (inversion.Declared != nil || !slices.Contains(s.relocks, at.Position)) {
 			all = append(all, cycle{Inversion: inversion, at: at})
 		}
 	}
@@ -124,7 +125,8 @@ func cycleMessage(inversion order.Inversion, pkg string) string {
 		}
 	}
 	if declared := inversion.Declared; len(declared) > 0 {
-		against = append(against, fmt.Sprintf("%s declares %s < %s", declared[0].At, declared[0].Before.In(pkg), declared[len(declared)-1].After.In(pkg)))
+		whole := record.Order{Before: declared[0].Before, After: declared[len(declared)-1].After}
+		against = append(against, fmt.Sprintf("%s declares %s", declared[0].At, whole.In(pkg)))
 	}
 	return sentence(e, pkg) + ", but " + strings.Join(against, ", and ")
 }

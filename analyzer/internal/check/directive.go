@@ -29,11 +29,11 @@ func (s *scope) contradiction(c order.Contradiction) {
 	var others []string
 	seen := true
 	for _, o := range c.Against {
-		others = append(others, fmt.Sprintf("%s < %s (%s)", o.Before.In(s.Path), o.After.In(s.Path), o.At))
+		others = append(others, fmt.Sprintf("%s (%s)", o.In(s.Path), o.At))
 		seen = seen && s.SeenBelow(home, record.LayerOf(o.At))
 	}
 	e := evidence{
-		message: fmt.Sprintf("the order %s < %s contradicts %s", c.Before.In(s.Path), c.After.In(s.Path), strings.Join(others, " and ")),
+		message: fmt.Sprintf("the order %s contradicts %s", c.In(s.Path), strings.Join(others, " and ")),
 		locks:   []ident.Class{c.Before, c.After},
 	}
 	if home == s.LayerID {

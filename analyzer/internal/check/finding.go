@@ -123,14 +123,13 @@ type Program struct {
 	// Edges is the order graph, sorted.
 	Edges []Edge
 
-	// Orders are the declarations that describe the prevailing order.
-	Orders []Order
-
 	// Gaps are the functions of the packages that were not fully followed.
 	Gaps []Gap
 
 	// Failures says of each package whose analysis broke off, imports included, why.
 	Failures []string
+
+	join *join
 }
 
 // An Edge says that one place can take To while it holds From.
@@ -143,11 +142,4 @@ type Edge struct {
 	Implied  bool // a third lock is taken between the two
 	InCycle  bool // part of a cycle that a finding reports
 	Inverted bool // runs against the prevailing order
-}
-
-// An Order holds the declarations to paste into one package.
-type Order struct {
-	Package string
-	File    string   // a file of the package that suits them
-	Lines   []string // whole comments, such as "//lockgraph:order A.mu < B.mu"
 }

@@ -36,9 +36,8 @@ func Join(roots []*record.Record, joint *record.Layer, config Config) *Program {
 	for r := range j.roots() {
 		j.program.Unused = append(j.program.Unused, j.unused(r)...)
 	}
-	edges := j.edges()
 	j.program.Unused, j.program.Failures = distinct(j.program.Unused), failures(roots)
-	j.program.Edges, j.program.Orders = publicEdges(edges), j.orders(edges)
+	j.program.Edges, j.program.join = publicEdges(j.edges()), j
 	return &j.program
 }
 
@@ -64,15 +63,14 @@ func Gaps(r *record.Record) (gaps []Gap) {
 	return gaps
 }
 
-// A placedEdge is an edge with the package whose analysis found it.
-type placedEdge struct {
+// A judgedEdge is an edge with the verdict on it.
+type judgedEdge struct {
 	*record.Edge
-	pkg               string
 	inverted, inCycle bool
 }
 
 // edges returns those of the named packages, and those that only the join has.
-func (j *join) edges() (edges []placedEdge) {
+func (j *join) edges() (edges []judgedEdge) {
 	layers := []*record.Layer{j.Layer}
 	for r := range j.roots() {
 		layers = append(layers, r.Layers()...)
@@ -91,14 +89,14 @@ func (j *join) edges() (edges []placedEdge) {
 	}
 	for _, l := range layers {
 		for _, e := range l.Edges.Get() {
-			edges = append(edges, placedEdge{e, l.Path, inverted[idOf(e)], inverted[idOf(e)] || cyclic[[2]record.Node{e.From.Node, e.To.Node}]})
+			edges = append(edges, judgedEdge{e, inverted[idOf(e)], inverted[idOf(e)] || cyclic[[2]record.Node{e.From.Node, e.To.Node}]})
 		}
 	}
 	return edges
 }
 
-func publicEdges(edges []placedEdge) (public []Edge) {
-	slices.SortStableFunc(edges, func(a, b placedEdge) int {
+func publicEdges(edges []judgedEdge) (public []Edge) {
+	slices.SortStableFunc(edges, func(a, b judgedEdge) int {
 		return cmp.Or(a.From.Class.Compare(b.From.Class), a.To.Class.Compare(b.To.Class), a.To.Trace.Compare(b.To.Trace))
 	})
 	for _, e := range edges {

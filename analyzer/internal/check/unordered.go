@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/directive"
@@ -18,11 +20,13 @@ func (s *scope) checkUnordered() {
 		return
 	}
 	fixed := map[token.Position]bool{}
+	known := sync.OnceValue(func() *knowledge { return s.known(s.View) })
 	for _, p := range s.unordered() {
 		first, second := s.unorderedNames(p)
+		cure := s.cure(p, known())
 		at, e := p.Taken.Trace.Site, evidence{
-			summary: fmt.Sprintf("%s is taken while %s is held; %s", second, first, s.cure(p)),
-			message: fmt.Sprintf("%s is taken (%s) while %s is held (%s); %s", second, p.Taken.Trace, first, p.Held.Trace, s.cure(p)),
+			summary: fmt.Sprintf("%s is taken while %s is held; %s", second, first, cure),
+			message: fmt.Sprintf("%s is taken (%s) while %s is held (%s); %s", second, p.Taken.Trace, first, p.Held.Trace, cure),
 			locks:   []ident.Class{p.Held.Class, p.Taken.Class},
 			sides:   []side{{first + " is held", p.Held.Trace}, {second + " is taken", p.Taken.Trace}},
 			assumes: p.Assumes &^ assume.OfInstances,
@@ -73,7 +77,7 @@ func (s *scope) undeclared() (pairs []*record.Pair) {
 	nestings := s.Observed.Get().Nestings
 	for i := range nestings {
 		p := &nestings[i]
-		if key := (spot{p.Taken.Trace.Site.Position, p.Held.Class, p.Taken.Class}); !seen[key] && !s.stated(p) && !intoTest(p) {
+		if key := (spot{p.Taken.Trace.Site.Position, p.Held.Class, p.Taken.Class}); !seen[key] && !s.stated(p) && !intoTest(p) && curable(p) {
 			pairs, seen[key] = append(pairs, p), true
 		}
 	}
@@ -95,29 +99,55 @@ func intoTest(p *record.Pair) bool {
 // stated reports whether a declaration orders the pair. If it does so the other
 // way round, that is for the cycle check to say.
 func (s *scope) stated(p *record.Pair) bool {
-	return s.declared.Allows(p.Held.Class, p.Taken.Class) || !s.Disabled[directive.Cycle] && s.declared.Allows(p.Taken.Class, p.Held.Class)
+	return s.declared.Allows(p.Held.Class, p.Taken.Class) ||
+		!s.Disabled[directive.Cycle] && !p.Taken.Class.IsZero() && s.declared.Forbids(p.Held.Class, p.Taken.Class) != nil
 }
 
 func (s *scope) unorderedNames(p *record.Pair) (first, second string) {
-	first, second = p.Held.In(s.Path), p.Taken.In(s.Path)
+	first, second = s.lockName(p.Held), s.lockName(p.Taken)
 	if p.Held.Class == p.Taken.Class && !p.Held.Class.IsZero() {
 		return "another " + first, "one " + second
 	}
 	return first, second
 }
 
-func (s *scope) cure(p *record.Pair) string {
-	cure := "take both with lock.InOrder"
-	if !p.Direct {
-		cure = "release the first before the call, or " + cure
+// lockName falls back on the source for a lock that is no variable's or field's.
+func (s *scope) lockName(op record.Op) string {
+	if call := op.Trace.Last.Text; nameless(op) && strings.Contains(call, ".") {
+		return call[:strings.LastIndexByte(call, '.')]
+	}
+	return op.In(s.Path)
+}
+
+func nameless(op record.Op) bool { return op.Class.IsZero() && op.Name == "" }
+
+// curable reports whether there is a way to state the order of the pair.
+func curable(p *record.Pair) bool { return together(p) || !nameless(p.Held) && !nameless(p.Taken) }
+
+// together reports whether one call of InOrder could take the two locks: one
+// function takes them in a loop, or with no more than a defer between them.
+func together(p *record.Pair) bool {
+	held, taken := p.Held.Trace.Site.Position, p.Taken.Trace.Site.Position
+	return p.Fix != nil || p.Direct && held.Filename == taken.Filename && taken.Line-held.Line <= 2
+}
+
+// cure advises no declaration that some code in sight would contradict.
+func (s *scope) cure(p *record.Pair, known *knowledge) string {
+	cure, pair := "release the first before you take the second", precedence{p.Held.Class, p.Taken.Class}
+	if together(p) {
+		cure = "take both with lock.InOrder"
+	} else if !p.Direct {
+		cure = "release the first before the call"
 	}
 	switch {
-	case p.Held.Class.IsZero() || p.Taken.Class.IsZero():
+	case pair[0].IsZero() || pair[1].IsZero():
 		return cure
-	case p.Held.Class == p.Taken.Class:
+	case known.against(pair, s.declared) != nil:
+		return "they can be taken the other way round too, so " + cure + ", everywhere"
+	case pair[0] == pair[1]:
 		cure += ", or, if the code itself fixes their order,"
 	default:
 		cure += ", or"
 	}
-	return fmt.Sprintf("%s declare //lockgraph:order %s < %s", cure, s.Declarable(p.Held.Class, s.Path), s.Declarable(p.Taken.Class, s.Path))
+	return fmt.Sprintf("%s declare //lockgraph:order %s < %s", cure, s.Declarable(pair[0], s.Path), s.Declarable(pair[1], s.Path))
 }

@@ -1,8 +1,9 @@
 // Package directive parses //lockgraph: comments.
 //
-// There are two:
+// There are three:
 //
 //	//lockgraph:order Bank.mu < Account.mu < audit.Log.mu
+//	//lockgraph:leaf Logger.mu
 //	//lockgraph:ignore CHECK reason
 //
 // The package knows their syntax and nothing else: it resolves no name and
@@ -20,6 +21,7 @@ import (
 // A Set is the directives of one package, each kind in source order.
 type Set struct {
 	Orders   []Order
+	Leaves   []Leaf
 	Ignores  []Ignore
 	Problems []Problem
 }
@@ -56,6 +58,7 @@ type parser struct {
 const (
 	prefix     = "//lockgraph:"
 	verbOrder  = "order"
+	verbLeaf   = "leaf"
 	verbIgnore = "ignore"
 )
 
@@ -67,16 +70,18 @@ func (p *parser) comment(group *ast.CommentGroup, c *ast.Comment) error {
 	switch verb, args := cutWord(rest); verb {
 	case verbOrder:
 		return p.order(c, withoutComment(args))
+	case verbLeaf:
+		return p.leaf(c, withoutComment(args))
 	case verbIgnore:
 		return p.ignore(group, c, args)
 	default:
-		return fmt.Errorf("unknown directive %q: want %s%s or %s%s", prefix+verb, prefix, verbOrder, prefix, verbIgnore)
+		return fmt.Errorf("unknown directive %q: want %s, %s or %s", prefix+verb, prefix+verbOrder, prefix+verbLeaf, prefix+verbIgnore)
 	}
 }
 
 // almost matches the openings that people write for a directive: other
 // spacing, case or separator, or a block comment.
-var almost = regexp.MustCompile(`(?i)^(?:/{2,}|/\*+)[\s\p{Zs}]*lock-?graph([\s\p{Zs}]*[:.;_-]?[\s\p{Zs}]*)(order|ignore)\b(.*)`)
+var almost = regexp.MustCompile(`(?i)^(?:/{2,}|/\*+)[\s\p{Zs}]*lock-?graph([\s\p{Zs}]*[:.;_-]?[\s\p{Zs}]*)(order|leaf|ignore)\b(.*)`)
 
 // nearMiss returns an error if text is a directive but for how it opens.
 func nearMiss(text string) error {
@@ -86,7 +91,7 @@ func nearMiss(text string) error {
 	}
 	separator, verb, args := m[1], strings.ToLower(m[2]), m[3]
 	// Prose may well open with "lockgraph order prints ...".
-	if verb == verbOrder && !strings.Contains(separator, ":") && !strings.Contains(args, "<") {
+	if verb != verbIgnore && !strings.Contains(separator, ":") && !strings.Contains(args, "<") {
 		return nil
 	}
 	opening := strings.TrimSuffix(m[0], args)

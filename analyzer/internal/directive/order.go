@@ -17,6 +17,12 @@ type Order struct {
 	Chain []Name // at least two
 }
 
+// A Leaf declares that a lock may be taken under any other, and none under it.
+type Leaf struct {
+	Pos  token.Pos
+	Name Name
+}
+
 // A Name is a lock class as a directive spells it: Account.mu, bank.Account.mu,
 // example.com/bank.Account.mu or "gopkg.in/bank.v2".Account.mu.
 type Name struct {
@@ -63,6 +69,17 @@ func (p *parser) order(c *ast.Comment, args string) error {
 	}
 	p.Orders = append(p.Orders, order)
 	return nil
+}
+
+func (p *parser) leaf(c *ast.Comment, args string) error {
+	if args == "" || strings.ContainsAny(args, "<, \t") {
+		return errors.New(`leaf takes one lock, and a remark only after "//": ` + prefix + verbLeaf + " Logger.mu")
+	}
+	name, err := parseName(args)
+	if err == nil {
+		p.Leaves = append(p.Leaves, Leaf{c.Pos(), name})
+	}
+	return err
 }
 
 func parseName(word string) (Name, error) {

@@ -10,7 +10,8 @@ import (
 // Declared holds the orders that users wrote down, and what follows from them.
 // The zero value declares nothing.
 type Declared struct {
-	after map[ident.Class][]record.Order
+	after, before map[ident.Class][]record.Order // by their Before, and by their After
+	leaves        map[ident.Class]record.Order
 
 	// Contradictions are the declarations that were not added.
 	Contradictions []Contradiction
@@ -38,24 +39,75 @@ func Declarations(l *record.Layer) *Declared {
 // Add records o. If earlier declarations say the opposite, it records nothing
 // and returns them.
 func (d *Declared) Add(o record.Order) (contradicted []record.Order) {
-	if o.Before != o.After {
-		if chain := d.Chain(o.After, o.Before); chain != nil {
-			return chain
-		}
-	}
 	if d.after == nil {
-		d.after = map[ident.Class][]record.Order{}
+		d.after, d.before, d.leaves = map[ident.Class][]record.Order{}, map[ident.Class][]record.Order{}, map[ident.Class]record.Order{}
 	}
-	d.after[o.Before] = append(d.after[o.Before], o)
-	return nil
+	if o.Leaf() {
+		if under := d.after[o.After]; len(under) > 0 {
+			return under[:1]
+		}
+		d.leaves[o.After] = o
+	} else if contradicted = d.Forbids(o.Before, o.After); contradicted == nil {
+		d.after[o.Before], d.before[o.After] = append(d.after[o.Before], o), append(d.before[o.After], o)
+	}
+	return contradicted
 }
 
 // Allows reports whether inner may be taken while outer is held.
-func (d *Declared) Allows(outer, inner ident.Class) bool { return d.Chain(outer, inner) != nil }
+func (d *Declared) Allows(outer, inner ident.Class) bool {
+	return d.IsLeaf(inner) && !d.IsLeaf(outer) || d.chain(outer, inner) != nil
+}
 
-// Chain returns the fewest declarations that put before ahead of after, or nil.
-func (d *Declared) Chain(before, after ident.Class) []record.Order {
-	if len(d.after[before]) == 0 {
+// Forbids returns the fewest declarations by which inner may not be taken while
+// outer is held, or nil.
+func (d *Declared) Forbids(outer, inner ident.Class) []record.Order {
+	if d.IsLeaf(outer) {
+		return []record.Order{d.leaves[outer]}
+	} else if outer == inner {
+		return nil
+	}
+	return d.chain(inner, outer)
+}
+
+// counts reports whether an edge can be an inversion. One that others imply closes
+// no cycle of its own, but it can break an order that none of them does.
+func (d *Declared) counts(e *record.Edge) bool {
+	return !e.Implied || !d.IsLeaf(e.From.Class) && d.Forbids(e.From.Class, e.To.Class) != nil
+}
+
+// IsLeaf reports whether nothing may be taken under the class.
+func (d *Declared) IsLeaf(class ident.Class) bool { return d.leaves[class].At != nil }
+
+// Indirect reports whether outer comes before inner by way of a third class.
+func (d *Declared) Indirect(outer, inner ident.Class) bool {
+	return slices.ContainsFunc(d.after[outer], func(o record.Order) bool {
+		return o.After != outer && o.After != inner && d.chain(o.After, inner) != nil
+	})
+}
+
+// From returns the class, and all that are declared after it.
+func (d *Declared) From(class ident.Class) []ident.Class { return closure(class, d.after) }
+
+// UpTo returns the class, and all that are declared before it.
+func (d *Declared) UpTo(class ident.Class) []ident.Class { return closure(class, d.before) }
+
+func closure(start ident.Class, orders map[ident.Class][]record.Order) []ident.Class {
+	classes, seen := []ident.Class{start}, map[ident.Class]bool{start: true}
+	for i := 0; i < len(classes); i++ {
+		for _, o := range orders[classes[i]] {
+			for _, next := range []ident.Class{o.Before, o.After} {
+				if !seen[next] {
+					seen[next], classes = true, append(classes, next)
+				}
+			}
+		}
+	}
+	return classes
+}
+
+// chain returns the fewest declarations that put before ahead of after, or nil.
+func (d *Declared) chain(before, after ident.Class) []record.Order {
+	if len(d.after[before]) == 0 || len(d.before[after]) == 0 {
 		return nil
 	}
 	reachedBy := map[ident.Class]record.Order{}

@@ -70,7 +70,7 @@ func Suspects(edges []*record.Edge, declared *Declared) func(*record.Edge) bool 
 		suspect[[2]record.Node{a.from, a.to}] = true
 	}
 	return func(e *record.Edge) bool {
-		return !e.Implied && (e.From.Class == e.To.Class && declared.Allows(e.To.Class, e.To.Class) || suspect[[2]record.Node{e.From.Node, e.To.Node}])
+		return declared.counts(e) && (e.From.Class == e.To.Class && declared.Allows(e.To.Class, e.To.Class) || suspect[[2]record.Node{e.From.Node, e.To.Node}])
 	}
 }
 
@@ -106,7 +106,7 @@ func (g *Graph) inversions(timing bool) []Inversion {
 
 func (g *Graph) judge(accepted *search, a *arc, e *record.Edge) Inversion {
 	if a.rank == forbidden && !e.Ordered {
-		return Inversion{Edge: e, Back: accepted.back(e), Declared: g.Declared.Chain(a.to.Class, a.from.Class)}
+		return Inversion{Edge: e, Back: accepted.back(e), Declared: g.Declared.Forbids(a.from.Class, a.to.Class)}
 	}
 	if back := accepted.back(e); back != nil {
 		return Inversion{Edge: e, Back: back}
@@ -117,7 +117,7 @@ func (g *Graph) judge(accepted *search, a *arc, e *record.Edge) Inversion {
 func (g *Graph) arcs() (arcs []*arc) {
 	index := map[[2]record.Node]*arc{}
 	for i, e := range slices.Concat(g.Imported, g.Own) {
-		if e.Implied || e.From.Class == e.To.Class && g.Declared.Allows(e.From.Class, e.To.Class) {
+		if !g.Declared.counts(e) || e.From.Class == e.To.Class && g.Declared.Allows(e.From.Class, e.To.Class) {
 			continue
 		}
 		key := [2]record.Node{e.From.Node, e.To.Node}
@@ -148,7 +148,7 @@ func (g *Graph) applyDeclarations(a *arc) {
 	switch {
 	case g.Declared.Allows(a.from.Class, a.to.Class):
 		a.rank = declared
-	case g.Declared.Allows(a.to.Class, a.from.Class):
+	case g.Declared.Forbids(a.from.Class, a.to.Class) != nil:
 		a.rank = forbidden
 	}
 }

@@ -81,8 +81,20 @@ type Binding struct {
 	Site  *summary.Site
 }
 
-// An Order declares that Before is taken before After.
+// An Order declares that Before is taken before After. Without Before, After is a
+// leaf: any other lock may be taken before it, and none after.
 type Order struct {
 	Before, After ident.Class
 	At            *summary.Site
+}
+
+// Leaf reports whether o declares a leaf.
+func (o Order) Leaf() bool { return o.Before.IsZero() }
+
+// In says what o declares, as the package pkg would.
+func (o Order) In(pkg string) string {
+	if o.Leaf() {
+		return "leaf " + o.After.In(pkg)
+	}
+	return o.Before.In(pkg) + " < " + o.After.In(pkg)
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"go/token"
 	"slices"
 	"strings"
 
@@ -12,8 +13,11 @@ import (
 // that no other package in sight shares.
 func (l *Layer) Declarable(class ident.Class, pkg string) string {
 	short := ident.PackageName(class.Pkg)
-	clash := slices.ContainsFunc(l.View, func(m *Layer) bool { return m.Path != class.Pkg && ident.PackageName(m.Path) == short })
-	if class.Pkg == pkg || !clash && !strings.ContainsAny(short, "-.") {
+	clash := slices.ContainsFunc(l.View, func(m *Layer) bool {
+		_, shadowed := m.Classes[ident.Class{Pkg: pkg, Name: class.String()}]
+		return shadowed || m.Path != class.Pkg && ident.PackageName(m.Path) == short
+	})
+	if class.Pkg == pkg || !clash && token.IsIdentifier(short) {
 		return class.In(pkg)
 	}
 	return FullName(class)

@@ -70,7 +70,7 @@ func (p *printer) header(r *Record) {
 
 func (p *printer) facts(facts *Facts) {
 	for _, o := range facts.Orders {
-		p.line(1, "order %s < %s, declared at %s", o.Before.In(p.pkg), o.After.In(p.pkg), o.At)
+		p.line(1, "order %s, declared at %s", o.In(p.pkg), o.At)
 	}
 	for _, b := range facts.Bindings {
 		if what := cmp.Or(funcName(b.Value), p.class(b.Value.Path)); b.Kind == summary.Callable || what != b.Slot.In(p.pkg) {

@@ -25,9 +25,9 @@ between packages that nothing imports together, and ignores that silence nothing
 It shows the likely findings, and counts the possible ones, which -possible adds.
 Results are cached under LOCKGRAPH_CACHE, or else the user's cache folder.
 
-Every check is on; -unordered=false switches one off. To silence one finding,
-write "//lockgraph:ignore CHECK reason" on its line or the line above. To accept
-all of today's, write a baseline. Generated files are skipped.
+Every check but callout is on; -unordered=false switches one off. To silence one
+finding, write "//lockgraph:ignore CHECK reason" on its line or the line above.
+To accept all of today's, write a baseline. Generated files are skipped.
 
 The exit status is 0 when clean, 1 for findings, and 2 if a pattern matches
 nothing or a package does not compile; the other packages are still checked.`,

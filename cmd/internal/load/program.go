@@ -75,12 +75,15 @@ func (p *Program) Roots() []*analyzer.Record {
 // with go vet -fix, code that is not the user's stays as it is.
 func (p *Program) Editable(file string) *Package {
 	for _, pkg := range p.Packages {
-		if _, has := pkg.digests[file]; has && pkg.Root && pkg.Module != nil && pkg.Module.Main {
+		if _, has := pkg.digests[file]; has && pkg.Root && pkg.IsUsers() {
 			return pkg
 		}
 	}
 	return nil
 }
+
+// IsUsers reports whether the package is of a main module.
+func (p *Package) IsUsers() bool { return p.Module != nil && p.Module.Main }
 
 // ReadFile returns the content of one of the package's files, which offsets in
 // its record refer to. It fails if the file has changed since.

@@ -6,7 +6,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"go/token"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer"
@@ -17,67 +19,74 @@ import (
 // Command is "lockgraph order".
 var Command = &cli.Command{
 	Name:    "order",
-	Summary: "print the lock order that the code follows, as declarations",
+	Summary: "declare the lock order that the code follows",
 	Usage:   "[flags] [packages]",
-	Doc: `Order prints the order in which the packages take their locks, as
-//lockgraph:order comments. Paste each group into the file that it names. From
-then on unordered is quiet about those locks, and any inversion is a cycle.
-The locks of other packages are named only where unordered reports them.
+	Doc: `Order prints the //lockgraph:order comments that the packages lack: the fewest
+that quiet unordered. With -w it writes each beside its locks. From then on any
+inversion is a cycle.
 
-Where the code takes a pair in both orders, the prevailing one is printed. The
-places that run against it go to standard error, and the exit status is 1.`,
-	Example: "lockgraph order ./...",
+It declares nothing that some code contradicts. Those pairs, and the places that
+run against the order, go to standard error, and the exit status is 1.`,
+	Example: "lockgraph order -w ./...",
 	Setup: func(flags *flag.FlagSet) cli.Action {
-		options := load.Flags(flags)
-		strict := flags.Bool("strict", false, "declare enough to quiet check -strict")
-		return func(ctx context.Context, env *cli.Env, patterns []string) error {
-			program, err := options.Load(ctx, env, patterns)
-			if err != nil {
-				return err
-			}
-			return cmp.Or(program.Incomplete, write(env, analyzer.Join(program.Roots(), analyzer.Config{Strict: *strict})))
-		}
+		c := &command{load: load.Flags(flags)}
+		flags.BoolVar(&c.strict, "strict", false, "declare every nesting, across packages too, as check -strict wants")
+		flags.BoolVar(&c.write, "w", false, "write the declarations into the source")
+		return c.run
 	},
 }
 
-func write(env *cli.Env, program *analyzer.Program) error {
-	if _, err := io.WriteString(env.Stdout, declarations(env, program.Orders)); err != nil {
+type command struct {
+	load          *load.Options
+	strict, write bool
+}
+
+func (c *command) run(ctx context.Context, env *cli.Env, patterns []string) error {
+	program, err := c.load.Load(ctx, env, patterns)
+	if err != nil {
 		return err
 	}
-	if against := inversions(env, program.Edges); against != "" {
-		fmt.Fprintf(env.Stderr, "lockgraph: these run against the order; 'lockgraph check' shows both sides:\n%s", against)
-		return cli.Findings
-	}
-	if len(program.Orders) == 0 {
+	joined := analyzer.Join(program.Roots(), analyzer.Config{Strict: c.strict})
+	all := joined.Orders()
+	orders := slices.DeleteFunc(slices.Clone(all), func(o analyzer.Order) bool { return o.Against.IsValid() })
+	switch {
+	case c.write && program.Incomplete != nil:
+		return fmt.Errorf("%w\nNothing is written until all the packages can be checked", program.Incomplete)
+	case len(orders) == 0:
 		fmt.Fprintln(env.Stderr, "lockgraph: there is no order to declare")
+	case c.write:
+		err = write(ctx, env, program, orders)
+	default:
+		_, err = io.WriteString(env.Stdout, declarations(env, orders))
 	}
-	return nil
+	return cmp.Or(err, program.Incomplete, complain(env, all, joined.Edges))
 }
 
-// declarations returns nothing but Go comments, so any part can be pasted.
-func declarations(env *cli.Env, orders []analyzer.Order) string {
-	var groups []string
-	for _, order := range orders {
-		groups = append(groups, fmt.Sprintf("// The lock order of %s, for %s:\n//\n%s\n",
-			order.Package, env.Rel(order.File), strings.Join(order.Lines, "\n")))
-	}
-	return strings.Join(groups, "\n")
-}
-
-// inversions lists the first place of each pair that runs against the order.
-func inversions(env *cli.Env, edges []analyzer.Edge) string {
-	var b strings.Builder
-	listed := make(map[[2]analyzer.Class]bool)
-	for _, edge := range edges {
-		if pair := [2]analyzer.Class{edge.From, edge.To}; edge.Inverted && !listed[pair] {
-			listed[pair] = true
-			at := edge.Taken[0].Position
-			held := edge.From.String()
-			if edge.From == edge.To {
-				held = "another"
-			}
-			fmt.Fprintf(&b, "\t%s:%d: takes %s while holding %s\n", env.Rel(at.Filename), at.Line, edge.To, held)
+// complain lists what keeps the order from being whole, and returns [cli.Findings] if anything does.
+func complain(env *cli.Env, orders []analyzer.Order, edges []analyzer.Edge) (status error) {
+	at := func(p token.Position) string { return fmt.Sprintf("%s:%d", env.Rel(p.Filename), p.Line) }
+	list := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(env.Stderr, "lockgraph: %s:\n\t%s\n", title, strings.Join(lines, "\n\t"))
+			status = cli.Findings
 		}
 	}
-	return b.String()
+	var undeclared, inverted []string
+	for _, o := range orders {
+		if o.Against.IsValid() {
+			undeclared = append(undeclared, fmt.Sprintf("%s: %s < %s, against %s", at(o.Nesting), o.Names[0], o.Names[1], at(o.Against)))
+		}
+	}
+	listed := make(map[[2]analyzer.Class]bool)
+	for _, e := range edges {
+		if pair, held := [2]analyzer.Class{e.From, e.To}, e.From.String(); e.Inverted && !listed[pair] {
+			if listed[pair] = true; e.From == e.To {
+				held = "another"
+			}
+			inverted = append(inverted, fmt.Sprintf("%s: takes %s while holding %s", at(e.Taken[0].Position), e.To, held))
+		}
+	}
+	list("these are not declared, since the locks can be taken the other way round too", undeclared)
+	list("these run against the order; 'lockgraph check' shows both sides", inverted)
+	return status
 }
