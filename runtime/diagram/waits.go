@@ -32,7 +32,9 @@ func drawWaits(g *dot.Graph, s graph.Snapshot) {
 	w := waits{g: g, locks: graph.Index(s.Locks), nodes: map[graph.LockID]dot.Node{}, wanted: map[graph.LockID]bool{}, before: rings(s)}
 	for _, g := range s.Goroutines {
 		if g.Wait != nil {
-			w.wanted[g.Wait.Lock] = true
+			for _, lock := range g.Wait.Locks() {
+				w.wanted[lock] = true
+			}
 		}
 	}
 	members, others := w.split(s.Goroutines)
@@ -56,8 +58,8 @@ func rings(s graph.Snapshot) map[graph.GoroutineID]graph.Goroutine {
 		return g.Wait == nil || waiting[g.ID] == nil || waiting[g.ID].Lock != g.Wait.Lock
 	}
 	before := map[graph.GoroutineID]graph.Goroutine{}
-	for _, r := range slices.Concat(s.Deadlocks(), s.Reports) {
-		if r.Kind == graph.Deadlock && !r.Withdrawn && !slices.ContainsFunc(r.Waiters, over) {
+	for _, r := range slices.Concat(s.Hangs(), s.Reports) {
+		if (r.Kind == graph.Deadlock || r.Kind == graph.Stuck) && !r.Withdrawn && !slices.ContainsFunc(r.Waiters, over) {
 			for i, g := range r.Waiters {
 				before[r.Waiters[(i+1)%len(r.Waiters)].ID] = g
 			}
@@ -105,6 +107,9 @@ func (w *waits) goroutine(g graph.Goroutine) {
 	n.Attrs("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
 	before, member := w.before[g.ID]
 	if g.Wait != nil {
+		for _, lock := range g.Wait.Or {
+			w.g.Edge(n, w.lock(lock)).Attr("label", "or").Dashed()
+		}
 		e := w.g.Edge(n, w.lock(g.Wait.Lock)).Attr("label", label(waitVerb(*g.Wait), site(g.Wait.Stack.Site()))).Dashed()
 		if member {
 			alarmNode(n)
@@ -164,7 +169,7 @@ func waitVerb(w graph.Wait) string {
 
 func (w *waits) holdVerb(h graph.Hold) string {
 	switch {
-	case w.locks[h.Lock].Kind == graph.Signal:
+	case w.locks[h.Lock].Kind.Signalled():
 		return hedged("needs", h.Likely)
 	case h.Mode == graph.Shared:
 		return hedged("read-held by", h.Likely)

@@ -18,21 +18,66 @@ import (
 // The search trusts the snapshot. One taken from a running program can show a
 // cycle that never existed at one instant, so confirm it with a second.
 func (s Snapshot) Deadlocks() []Report {
-	return newWaitFor(s).deadlocks()
+	return slices.DeleteFunc(s.Hangs(), func(r Report) bool { return r.Kind != Deadlock })
 }
 
-func (w *waitFor) deadlocks() []Report {
+// Hangs returns the deadlocks, and then a report for each wait that is stuck
+// because nobody is left to end it. A select is stuck if all its cases are, and a
+// WaitGroup if any of its workers is. Every goroutine that can never move is in
+// one report, as a cause or as a bystander.
+func (s Snapshot) Hangs() []Report {
+	return newWaitFor(s).hangs()
+}
+
+func (w *waitFor) hangs() []Report {
 	knots := w.knots(w.deadlocked)
 	slices.SortFunc(knots, func(a, b []int) int { return w.byID(w.first(a), w.first(b)) })
 	unclaimed := w.set(w.deadlocked)
-	for _, n := range slices.Concat(knots...) {
+	roots := w.stuckRoots()
+	for _, n := range slices.Concat(slices.Concat(knots, roots)...) {
 		unclaimed[n] = false
 	}
 	var reports []Report
 	for _, knot := range knots {
 		reports = append(reports, w.deadlock(knot, w.claim(knot, unclaimed)))
 	}
+	for _, root := range roots {
+		reports = append(reports, w.stuckReport(root, w.claim(root, unclaimed)))
+	}
 	return reports
+}
+
+// stuckRoots returns the goroutines that wait for nobody and yet for ever, by their first lock.
+func (w *waitFor) stuckRoots() (roots [][]int) {
+	places := map[LockID]int{}
+	for n, g := range w.goroutines {
+		if g.Wait == nil || !w.forsaken(w.next[n][0]) {
+			continue
+		}
+		if _, seen := places[g.Wait.Lock]; !seen {
+			places[g.Wait.Lock], roots = len(roots), append(roots, nil)
+		}
+		roots[places[g.Wait.Lock]] = append(roots[places[g.Wait.Lock]], n)
+	}
+	return roots
+}
+
+func (w *waitFor) stuckReport(root, claimed []int) Report {
+	r := Report{Kind: Stuck, Time: w.time, Waiters: Group(w.entries(root))}
+	r.Likely = r.Waiters[0].Wait.Likely
+	w.complete(&r, claimed)
+	return r
+}
+
+// complete adds the goroutines that a hang stops, and its locks.
+func (w *waitFor) complete(r *Report, claimed []int) {
+	stopped := w.entries(claimed)
+	for _, g := range stopped {
+		r.Stuck = append(r.Stuck, g.ID)
+	}
+	slices.Sort(r.Stuck)
+	r.Bystanders = Count(stopped) - Count(r.Waiters) - Count(r.Holders)
+	r.describe(w.locks.Get)
 }
 
 // knots returns the tangles among stuck nodes that are stuck by themselves. A
@@ -90,16 +135,24 @@ func (w *waitFor) deadlock(knot, claimed []int) Report {
 	r := Report{Kind: Deadlock, Time: w.time, Waiters: w.entries(ring), Holders: Group(w.entries(w.otherHolders(ring, claimed)))}
 	for i := range r.Waiters {
 		r.Waiters[i].More = 0
+		r.Waiters[i].Wait = r.Waiters[i].Wait.towards(r.Waiters[(i+1)%len(r.Waiters)])
 	}
-	stopped := w.entries(claimed)
-	for _, g := range stopped {
-		r.Stuck = append(r.Stuck, g.ID)
-	}
-	slices.Sort(r.Stuck)
-	r.Bystanders = Count(stopped) - len(r.Waiters) - Count(r.Holders)
 	r.Likely = inferred(r.Waiters) || w.restsOnHandoff(ring, knot)
-	r.describe(w.locks.Get)
+	w.complete(&r, claimed)
 	return r
+}
+
+// towards returns the wait with the case first that next would end.
+func (w *Wait) towards(next Goroutine) *Wait {
+	cases := w.Locks()
+	i := slices.IndexFunc(cases, func(l LockID) bool { _, holds := next.Holding(l); return holds })
+	if i <= 0 {
+		return w
+	}
+	turned := *w
+	cases[0], cases[i] = cases[i], cases[0]
+	turned.Lock, turned.Or = cases[0], cases[1:]
+	return &turned
 }
 
 // ring returns a short cycle of a knot, and one that is certain if it can.
@@ -144,7 +197,7 @@ func (w *waitFor) otherHolders(ring, claimed []int) []int {
 	}
 	var others []int
 	for _, n := range ring {
-		if w.need(n) == 1 {
+		if w.need(n) == 1 || n < len(w.goroutines) {
 			continue
 		}
 		for _, holder := range w.next[n] {

@@ -90,7 +90,7 @@ func TestReadNamesTheCause(t *testing.T) {
 		`{"version":1,"locks":7}`:              graph.ErrForeign,
 		`{"locks":[]}`:                         graph.ErrForeign,
 		`{"version":1,"locks":[]} {}`:          graph.ErrForeign,
-		`{"version":2,"locks":[]}`:             graph.ErrNewer,
+		`{"version":3,"locks":[]}`:             graph.ErrNewer,
 		`{"locks":{"changed":1},"version":99}`: graph.ErrNewer,
 	} {
 		if _, err := graph.Read(strings.NewReader(text)); !errors.Is(err, want) {

@@ -14,6 +14,8 @@ type Kind string
 const (
 	// Deadlock is a cycle in the wait-for graph.
 	Deadlock Kind = "deadlock"
+	// Stuck is a wait that nobody can end any more.
+	Stuck Kind = "stuck"
 	// Stall is a long wait without a cycle: a warning, never a failure.
 	Stall Kind = "stall"
 	// Cycle is a cycle in the order graph: a deadlock that has not happened yet.
@@ -29,13 +31,14 @@ type Report struct {
 	// Locks describes every lock that the report refers to.
 	Locks []Lock `json:"locks"`
 	// Waiters is a deadlock's ring: each waits for the next, the last for the
-	// first. In a stall it lists who waits for the lock, longest first.
+	// first. Otherwise it lists who waits for the lock, longest first.
 	Waiters []Goroutine `json:"waiters,omitempty"`
 	// Holders lists whom a stall's waiters wait for, directly or not. In a
 	// deadlock it lists those outside the ring that hold its pools' permits,
-	// or everybody if all goroutines are asleep and there is no ring.
+	// or everybody if all goroutines are asleep and there is no ring. For a stuck
+	// wait it lists those who would signal it, but are idle for good.
 	Holders []Goroutine `json:"holders,omitempty"`
-	// Bystanders counts the other goroutines that are stuck behind a deadlock.
+	// Bystanders counts the other goroutines that are stuck behind these.
 	Bystanders int `json:"bystanders,omitempty"`
 	// Edges is a cycle: each leads to the lock that the next starts from. A
 	// reread has one edge, from its lock to itself.
@@ -46,6 +49,8 @@ type Report struct {
 	// Likely says that the report rests on an inferred hold or wait, or on a
 	// hold that may have been handed off.
 	Likely bool `json:"likely,omitempty"`
+	// Cause says why nobody ends a stuck wait, as a clause that follows the lock's name.
+	Cause string `json:"cause,omitempty"`
 	// Withdrawn says that the wait ended after it was reported.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 	// Notes are further lines for the reader.
@@ -64,7 +69,7 @@ func (r *Report) describe(lookup func(LockID) Lock) {
 			ids = append(ids, h.Lock)
 		}
 		if g.Wait != nil {
-			ids = append(ids, g.Wait.Lock)
+			ids = append(ids, g.Wait.Locks()...)
 		}
 	}
 	for _, e := range r.Edges {

@@ -21,7 +21,9 @@ import (
 
 // Version is the version of the snapshot format that this release writes.
 // [Read] opens it and every earlier one.
-const Version = 1
+//
+// Version 2 added alternatives to a wait, and waits that are stuck without a cycle.
+const Version = 2
 
 // A Snapshot is the state of one program's locks at one moment.
 type Snapshot struct {
@@ -75,10 +77,15 @@ const (
 	RWMutex LockKind = "rwmutex"
 	// Pool is a semaphore or a bulkhead's compartment. Any holder can free a waiter.
 	Pool LockKind = "pool"
-	// Signal is a channel, WaitGroup or Cond. Its holders are all the
-	// goroutines that could signal it, and any of them can free a waiter.
+	// Signal is a channel, context or Cond. Its holders are all the goroutines that
+	// could signal it, and any of them can free a waiter. Without any, it is stuck.
 	Signal LockKind = "signal"
+	// WaitGroup is like Signal, but its waiters need all of its holders.
+	WaitGroup LockKind = "waitgroup"
 )
+
+// Signalled reports whether its holders are those who would signal it.
+func (k LockKind) Signalled() bool { return k == Signal || k == WaitGroup }
 
 // A Lock is one instance at run time, and one class in the static order graph.
 type Lock struct {
@@ -96,11 +103,15 @@ type Lock struct {
 	// HandedOff says that goroutines release it for one another, so a wait for
 	// it is never part of a deadlock.
 	HandedOff bool `json:"handed_off,omitempty"`
+	// Open says that something out of sight may end the waits for it, so they are never stuck.
+	Open bool `json:"open,omitempty"`
+	// Abandoned says that a mutex was left locked, so the waits for it are stuck without a holder.
+	Abandoned bool `json:"abandoned,omitempty"`
 	// Written says that an RWMutex has a writer somewhere, which lets its
 	// readers block each other.
 	Written bool `json:"written,omitempty"`
 	// Capacity and InUse count a pool's permits. InUse includes those whose
-	// holder is unknown.
+	// holder is unknown. A pool without a capacity has all its holders listed.
 	Capacity int `json:"capacity,omitempty"`
 	InUse    int `json:"in_use,omitempty"`
 	// Bulkhead names the bulkhead of which a pool is a compartment.
@@ -200,6 +211,8 @@ type Wait struct {
 	Lock  LockID `json:"lock"`
 	Mode  Mode   `json:"mode,omitempty"`
 	Stack Stack  `json:"stack,omitempty"`
+	// Or lists the other cases of a select. Any one of them ends the wait.
+	Or []LockID `json:"or,omitempty"`
 	// For is how long it has lasted; zero if unknown.
 	For time.Duration `json:"for_ns,omitempty"`
 	// GaveUp says that the wait is over without the lock. For then runs from the
@@ -208,6 +221,9 @@ type Wait struct {
 	// Likely says that the lock was inferred, and may be another instance.
 	Likely bool `json:"likely,omitempty"`
 }
+
+// Locks returns Lock with its alternatives.
+func (w Wait) Locks() []LockID { return append([]LockID{w.Lock}, w.Or...) }
 
 // A Frame is one call in a stack.
 type Frame struct {

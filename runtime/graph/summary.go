@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,6 +24,8 @@ func (r Report) Summary() string {
 		summary = r.deadlockSummary(locks)
 	case r.Kind == Deadlock && len(r.Holders) > 0:
 		summary = "all goroutines are asleep"
+	case r.Kind == Stuck && waiting:
+		summary = r.stuckSummary(locks)
 	case r.Kind == Stall && waiting:
 		summary = r.stallSummary(locks)
 	case r.Kind == Cycle && len(r.Edges) > 0:
@@ -70,6 +73,17 @@ func (r Report) oneLockSummary(l Lock) string {
 	return fmt.Sprintf("%s waits for %s, which it already holds", g, l)
 }
 
+func (r Report) stuckSummary(locks LockIndex) string {
+	who, wait := r.Waiters[0].String()+" waits", r.Waiters[0].Wait
+	if n := Count(r.Waiters); n > 1 {
+		who = plural(n, "goroutine") + " wait"
+	}
+	if site := wait.Stack.Site(); site.Func != "" {
+		who += " in " + site.ShortFunc()
+	}
+	return who + " for " + strings.Join(namesOf(wait.Locks(), locks), " or ") + ", " + cmp.Or(r.Cause, "and nobody is left to end that")
+}
+
 func (r Report) stallSummary(locks LockIndex) string {
 	longest := *r.Waiters[0].Wait
 	who := r.Waiters[0].String() + " " + waits(longest.For)
@@ -91,8 +105,12 @@ func (r Report) keeper(l Lock) string {
 		return !holds
 	})
 	switch n := Count(holders); {
-	case l.Kind == Pool:
+	case l.Kind == Pool && l.Capacity > 0:
 		return poolUse(l, holders)
+	case l.Kind.Signalled() && n == 0:
+		return "which no goroutine is seen to signal"
+	case l.Kind.Signalled():
+		return "which needs " + holders[0].String() + state(holders[0].State)
 	case n == 0:
 		return "whose holder is unknown"
 	case n > 1:

@@ -23,6 +23,9 @@ func (r Report) String() string {
 	switch r.Kind {
 	case Deadlock:
 		t.deadlock(r)
+	case Stuck:
+		t.goroutines(r.Waiters, r)
+		t.others(r)
 	case Stall:
 		t.stall(r)
 	case Cycle, Reread:
@@ -86,6 +89,10 @@ func (t *text) deadlock(r Report) {
 	for i, g := range r.Waiters {
 		t.goroutine(g, r, t.cause(g, r.Waiters[(i+1)%len(r.Waiters)]))
 	}
+	t.others(r)
+}
+
+func (t *text) others(r Report) {
 	t.goroutines(r.Holders, r)
 	if r.Bystanders == 1 {
 		t.line(1, "and 1 goroutine waits behind these")
@@ -103,7 +110,7 @@ func (t *text) cause(g, next Goroutine) string {
 	switch {
 	case g.Wait.Mode == Shared && next.Wait != nil && next.Wait.Lock == g.Wait.Lock && next.Wait.Mode == Exclusive && next.ID != g.ID, !holds:
 		return ", behind the queued writer " + next.String() + ","
-	case t.locks[g.Wait.Lock].Kind == Signal:
+	case t.locks[g.Wait.Lock].Kind.Signalled():
 		return ", which needs " + next.String() + ","
 	case next.ID == g.ID:
 		return ", which it holds itself,"
@@ -146,7 +153,7 @@ func (t *text) goroutine(g Goroutine, r Report, cause string) {
 // holds lists what g holds. Of signals, and of many holds, it keeps those that
 // somebody wants.
 func (t *text) holds(g Goroutine, r Report) {
-	holds := slices.DeleteFunc(slices.Clone(g.Holds), func(h Hold) bool { return t.locks[h.Lock].Kind == Signal && !r.wants(h.Lock) })
+	holds := slices.DeleteFunc(slices.Clone(g.Holds), func(h Hold) bool { return t.locks[h.Lock].Kind.Signalled() && !r.wants(h.Lock) })
 	all := len(holds)
 	if all > maxHolds {
 		holds = slices.DeleteFunc(holds, func(h Hold) bool { return !r.wants(h.Lock) })
@@ -165,12 +172,14 @@ func (t *text) holds(g Goroutine, r Report) {
 }
 
 func (r Report) wants(lock LockID) bool {
-	wants := func(g Goroutine) bool { return g.Wait != nil && g.Wait.Lock == lock }
+	wants := func(g Goroutine) bool {
+		return g.Wait != nil && (g.Wait.Lock == lock || slices.Contains(g.Wait.Or, lock))
+	}
 	return slices.ContainsFunc(r.Waiters, wants) || slices.ContainsFunc(r.Holders, wants)
 }
 
 func (t *text) held(h Hold) string {
-	if l := t.locks.Get(h.Lock); l.Kind == Signal {
+	if l := t.locks.Get(h.Lock); l.Kind.Signalled() {
 		return "would signal " + l.String()
 	}
 	return "holds " + t.side(h.Lock, h.Mode) + ", taken"
@@ -190,7 +199,7 @@ func (t *text) wanted(w Wait) string {
 	case l.Kind == RWMutex:
 		return "to write " + l.String()
 	}
-	return "for " + t.side(w.Lock, w.Mode)
+	return "for " + strings.Join(append([]string{t.side(w.Lock, w.Mode)}, namesOf(w.Or, t.locks)...), " or ")
 }
 
 // side names what a goroutine has of a lock when it takes it in that mode.

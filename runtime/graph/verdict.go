@@ -29,7 +29,7 @@ const Settle = 250 * time.Millisecond
 
 // A Verdict is what is wrong at the moment of a snapshot.
 type Verdict struct {
-	Deadlocks []Report
+	Deadlocks []Report // and stuck waits
 	Stalls    []Report
 	// Unsettled says that there is a ring too young to judge; a snapshot taken
 	// after [Settle] decides.
@@ -44,7 +44,7 @@ type Verdict struct {
 func (s Snapshot) Verdict() Verdict {
 	v := Verdict{of: s, cycles: sync.OnceValues(s.Cycles)}
 	w := newWaitFor(s)
-	for _, r := range w.deadlocks() {
+	for _, r := range w.hangs() {
 		young := slices.ContainsFunc(r.Waiters, func(g Goroutine) bool { return 0 < g.Wait.For && g.Wait.For < Settle })
 		if young && !slices.ContainsFunc(s.Reports, r.sameRing) {
 			v.Unsettled = true
@@ -120,7 +120,7 @@ func (v Verdict) Summary() string {
 func (v Verdict) judge() (Health, string) {
 	stopped, waiting := 0, 0
 	for _, r := range v.Deadlocks {
-		stopped += len(r.Waiters) + Count(r.Holders) + r.Bystanders
+		stopped += Count(r.Waiters) + Count(r.Holders) + r.Bystanders
 	}
 	for _, r := range v.Stalls {
 		waiting += Count(r.Waiters)

@@ -31,6 +31,7 @@ func newWaitFor(s Snapshot) *waitFor {
 	queues := w.addQueues()
 	w.addHolders(queues)
 	w.addQueuedWriters(queues)
+	w.dropForsakenCases()
 	w.back = w.next.reversed()
 	w.deadlocked = w.stuck(w.next.nodes())
 	return w
@@ -48,17 +49,33 @@ func (w *waitFor) addQueues() map[queueKey]int {
 		if g.Wait == nil {
 			continue
 		}
-		key := queueKey{g.Wait.Lock, g.Wait.Mode}
-		node, seen := queues[key]
-		if !seen {
-			node = len(w.next)
-			queues[key] = node
-			w.queues = append(w.queues, queue{lock: w.locks.Get(key.lock)})
-			w.next = append(w.next, nil)
+		for _, lock := range g.Wait.Locks() {
+			key := queueKey{lock, g.Wait.Mode}
+			node, seen := queues[key]
+			if !seen {
+				node = len(w.next)
+				queues[key] = node
+				w.queues = append(w.queues, queue{lock: w.locks.Get(lock)})
+				w.next = append(w.next, nil)
+			}
+			w.next[i] = append(w.next[i], node)
 		}
-		w.next[i] = []int{node}
 	}
 	return queues
+}
+
+// forsaken reports whether a node is a queue that is stuck although it waits for nobody.
+func (w *waitFor) forsaken(node int) bool {
+	return len(w.next[node]) == 0 && w.need(node) == 0
+}
+
+// dropForsakenCases leaves a select with the cases that somebody could end, if it has any. They alone can be part of a ring.
+func (w *waitFor) dropForsakenCases() {
+	for i := range w.goroutines {
+		if cases := w.next[i]; len(cases) > 1 && slices.ContainsFunc(cases, func(n int) bool { return !w.forsaken(n) }) {
+			w.next[i] = slices.DeleteFunc(cases, w.forsaken)
+		}
+	}
 }
 
 // addHolders makes writers wait for every holder, and readers for a writer inside.
@@ -112,11 +129,13 @@ func (w *waitFor) need(node int) int {
 	all := len(w.next[node])
 	switch {
 	case !ok:
-		return 1
-	case q.lock.HandedOff, w.awaitsTurn(node), q.lock.Kind == Pool && w.permits(node) < q.lock.Capacity:
+		return max(all, 1)
+	case q.lock.Open, q.lock.HandedOff, w.awaitsTurn(node), q.lock.Kind == Pool && w.permits(node) < q.lock.Capacity:
 		return all + 1
 	case q.lock.Kind == Pool, q.lock.Kind == Signal:
-		return max(all, 1)
+		return all
+	case q.lock.Kind == WaitGroup, q.lock.Abandoned:
+		return min(all, 1)
 	}
 	return 1
 }

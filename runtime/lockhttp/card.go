@@ -50,7 +50,7 @@ func newCard(r graph.Report) card {
 	case graph.Deadlock:
 		c.Ring = deadlockRing(r)
 		c.Columns = []column{newColumn("", slices.Concat(r.Waiters, r.Holders), cast.goroutine)}
-	case graph.Stall:
+	case graph.Stall, graph.Stuck:
 		c.Columns = []column{newColumn("In the way", r.Holders, cast.goroutine), newColumn("Waiting", r.Waiters, cast.goroutine)}
 	case graph.Cycle, graph.Reread:
 		c.Ring = cycleRing(r)

@@ -4,6 +4,7 @@
 //	values  names each value, and finds what functions return and store
 //	flow    follows the locks through each function, and sums it up
 //	link    pairs what is held with what is taken
+//	outlining keeps what it takes to read a stack trace
 //	waits   finds the waits under a lock that the other side needs
 //
 // They run once for the package's own files, and once more for its tests. Given
@@ -23,6 +24,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/link"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outlining"
 	"github.com/lockgraph/lockgraph/analyzer/internal/program"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -51,12 +53,13 @@ type Source struct {
 type builder struct {
 	Source
 	values.Locator
-	record *record.Record
-	prog   *program.Program
-	values *values.Package
-	flow   *flow.Package
-	funcs  []*record.Func
-	layers []*layer
+	record   *record.Record
+	prog     *program.Program
+	values   *values.Package
+	flow     *flow.Package
+	outlines *outlining.Package
+	funcs    []*record.Func
+	layers   []*layer
 }
 
 // A layer is what is gathered for one of the record's.
@@ -124,6 +127,7 @@ func (b *builder) build() {
 	pkg, funcs := buildSSA(b.Source)
 	b.values = values.New(b.prog, pkg, funcs, b.Files, b.Locator)
 	b.flow = flow.New(b.values)
+	b.outlines = outlining.New(&b.record.Outlines, b.Fset, b.Info, b.Sizes)
 	directives := b.parseDirectives()
 	for _, l := range b.record.Layers() {
 		b.prog.Enter(l)
@@ -142,6 +146,7 @@ func (b *builder) analyze(funcs []*flow.Func) {
 	for _, f := range funcs {
 		f.Observe(&l.observed)
 		b.funcs = append(b.funcs, f.Describe())
+		b.outlines.Add(f.SSA, f.Numbers())
 	}
 	l.observed.Stalls = slices.DeleteFunc(waits.Find(b.prog, b.funcs), b.observed)
 	l.Facts.Edges, l.Facts.Pending, l.Observed = wire.Of(l.Links.Edges), l.Links.Pending, wire.Of(l.observed)

@@ -27,6 +27,17 @@ func (f *Func) Describe() *record.Func {
 	return out
 }
 
+// Numbers gives the place of each instruction among the sites that Describe returns, counted from 1.
+func (f *Func) Numbers() map[ssa.Instruction]int {
+	numbers := make(map[ssa.Instruction]int, len(f.Sites))
+	for _, site := range f.Sites {
+		if len(site.Effects) > 0 {
+			numbers[site.Instr] = len(numbers) + 1
+		}
+	}
+	return numbers
+}
+
 func (s *Site) recorded() *record.Site {
 	out := &record.Site{
 		At: s.Where(), Block: s.Func.graph.rank[s.Instr.Block().Index], Effects: s.Effects, Comms: s.comms, States: make([]record.State, len(s.Contexts)),

@@ -25,6 +25,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/wire"
 )
@@ -50,6 +51,7 @@ type Record struct {
 	Funcs      wire.Table[summary.FuncID, *Func]
 	Directives wire.Lazy[Directives]
 	Gaps       wire.Lazy[[]Gap]
+	Outlines   outline.Package
 
 	encoded []byte
 	imports map[string]*Record

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 )
 
 // An assembler turns the lines of one process, in order, into runs of goroutines.
@@ -85,7 +87,7 @@ func (a *assembler) addHeader(l *line) {
 
 func newGoroutine(l *line) *Goroutine {
 	state, details, _ := strings.Cut(l.text, ", ")
-	g := &Goroutine{ID: l.n, Count: 1, line: l.number, Leaked: strings.Contains(state, "leaked"), locked: strings.Contains(details, "locked to thread")}
+	g := &Goroutine{ID: l.n, Count: 1, Line: l.number, Leaked: strings.Contains(state, "leaked"), Locked: strings.Contains(details, "locked to thread")}
 	for _, remark := range []string{" (durable)", " (scan)", " (leaked)", " (durable)"} {
 		state = strings.TrimSuffix(state, remark)
 	}
@@ -113,7 +115,7 @@ func (a *assembler) beginHeadless(l *line) {
 	} else {
 		d.flag(Mangled, l.number)
 	}
-	a.begin(&Goroutine{Count: 1, Headless: true, line: l.number})
+	a.begin(&Goroutine{Count: 1, Headless: true, Line: l.number})
 }
 
 func (a *assembler) addToStack(l *line) {
@@ -134,7 +136,7 @@ func (a *assembler) addToStack(l *line) {
 		a.current.Tailless = true
 	case elision:
 		a.gap = true
-		a.last().flag(Shortened, a.current.line)
+		a.last().flag(Shortened, a.current.Line)
 	default:
 		a.pending = l
 	}
@@ -153,7 +155,7 @@ func (a *assembler) addPosition(l *line) {
 	if a.pending = nil; p == nil {
 		return
 	}
-	f := Frame{Func: p.text, File: l.text, Line: int(l.n), Args: Args(p.more), AfterGap: a.gap}
+	f := Frame{Func: p.text, File: l.text, Line: int(l.n), Args: stacks.Args(p.more), AfterGap: a.gap}
 	switch {
 	case p.kind == creator:
 		g.Creator, g.Parent, g.Tailless = Frame{Func: f.Func, File: f.File, Line: f.Line}, p.n, a.gap
@@ -181,7 +183,7 @@ func (a *assembler) follows(l *line) bool {
 	g, end := a.current, a.fp
 	a.fp = fp
 	injected := func(f Frame) bool { return f.Func == "runtime.sigpanic" || f.Func == "runtime.asyncPreempt" }
-	return end == "" || end == sp || g.locked || g.Running() || g.State == "syscall" || slices.ContainsFunc(g.Stack, injected)
+	return end == "" || end == sp || g.Locked || g.Running() || g.State == "syscall" || slices.ContainsFunc(g.Stack, injected)
 }
 
 // checkStack closes the current goroutine, with a flaw if it is broken.
@@ -205,7 +207,7 @@ func (a *assembler) endGoroutine(kind FlawKind) {
 		return
 	}
 	outermost := g.Stack[len(g.Stack)-1]
-	first := g.ID == 1 || g.locked || g.Headless || outermost.Package() == "runtime" && !a.last().verbose
+	first := g.ID == 1 || g.Locked || g.Headless || outermost.Package() == "runtime" && !a.last().verbose
 	a.checkStack(kind, a.pending != nil || a.gap || !first || g.ID == 1 && !startsMain(outermost))
 }
 
@@ -222,7 +224,7 @@ func (a *assembler) endRun() {
 	for _, g := range d.Goroutines {
 		if pc, deep := a.deep[g]; deep && pc != a.exit {
 			g.Tailless = true
-			d.flag(Shortened, g.line)
+			d.flag(Shortened, g.Line)
 		}
 	}
 	d.end = a.number
@@ -246,7 +248,7 @@ func (a *assembler) addToProfile(l *line) {
 			a.open(&Dump{Line: l.number, Profile: true})
 		}
 		a.endGoroutine(Mangled)
-		if a.begin(&Goroutine{Count: int(l.n), line: l.number, Leaked: a.last().Cause == LeakScan}); l.marked {
+		if a.begin(&Goroutine{Count: int(l.n), Line: l.number, Leaked: a.last().Cause == LeakScan}); l.marked {
 			a.deep[a.current] = l.text
 		} else {
 			a.exit = l.text
@@ -280,7 +282,7 @@ func join(runs []*Dump) []*Dump {
 	}
 	if len(traces) > 0 && len(dumps) == 0 {
 		last := traces[len(traces)-1]
-		dumps = append(dumps, &Dump{Line: last.line, Goroutines: []*Goroutine{last}, Traces: traces[:len(traces)-1]})
+		dumps = append(dumps, &Dump{Line: last.Line, Goroutines: []*Goroutine{last}, Traces: traces[:len(traces)-1]})
 	}
 	for _, d := range dumps {
 		d.checkEnds()

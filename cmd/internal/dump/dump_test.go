@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump/dumptest"
 )
 
@@ -60,7 +61,7 @@ func goroutines(d *Dump) []Goroutine {
 	var list []Goroutine
 	for _, g := range d.Goroutines {
 		list = append(list, *g)
-		list[len(list)-1].line, list[len(list)-1].locked = 0, false
+		list[len(list)-1].Line, list[len(list)-1].Locked = 0, false
 	}
 	return list
 }
@@ -236,7 +237,7 @@ func TestFrameParts(t *testing.T) {
 	if f.Package() != "example.com/shop.v2" || f.Name() != "(*Cart[...]).Add" {
 		t.Errorf("package %q, name %q", f.Package(), f.Name())
 	}
-	want := []Arg{{false, []uint64{0}}, {true, []uint64{0x4b2f60, 3}}, {true, []uint64{1, 2, 0}}}
+	want := []stacks.Arg{{Words: []uint64{0}}, {Aggregate: true, Words: []uint64{0x4b2f60, 3}}, {Aggregate: true, Words: []uint64{1, 2, 0}}}
 	if got := f.Args.List(); !reflect.DeepEqual(got, want) {
 		t.Errorf("arguments = %v, want %v", got, want)
 	}

@@ -5,27 +5,27 @@ import (
 	"context"
 	"flag"
 
-	"github.com/lockgraph/lockgraph/analyzer"
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/render"
 )
 
-// Command turns a goroutine dump into the deadlock.
+// Command turns a goroutine dump into the cause of the hang.
 var Command = &cli.Command{
 	Name:    "explain",
-	Summary: "find the deadlock in a goroutine dump",
+	Summary: "find the cause of a hang in a goroutine dump",
 	Usage:   "[flags] DUMP [packages]",
-	Doc: `A goroutine dump shows who waits for a lock, but not who holds it. Explain works
-that out from the source, and prints each deadlock, and the holder of every
+	Doc: `A goroutine dump shows who waits, but not for whom. Explain works that out from
+the source, for locks, channels, WaitGroups, Conds, contexts and pools. It prints
+each deadlock, each wait that nobody can end any more, and the holder of every
 other lock that is waited for. The program need not have used lockgraph.
 
-DUMP is a file, - for standard input, or the URL of a pprof endpoint. It may be
-the output of SIGQUIT, a panic or a test timeout, or a goroutine profile with
-debug=1 or debug=2, in the midst of other log lines. Every dump in it is judged. The
-packages, ./... by default, should be the source that the program was built
-from. With no source, the waiters are grouped by lock and call site.
+DUMP is a file, - for standard input, or the URL of a pprof endpoint, from which
+two dumps are taken. It may be the output of SIGQUIT, a panic or a test timeout,
+or a goroutine or goroutineleak profile, in the midst of any log. Every dump in
+it is judged. The packages, ./... by default, should be the source that the
+program was built from. With no source, the goroutines are grouped by their wait.
 
 The exit status is 1 for a hang, 0 if everything was examined and there is none,
 and 2 if explain cannot tell; it then says why, and what to try.`,
@@ -59,25 +59,29 @@ func (o *options) run(ctx context.Context, env *cli.Env, args []string) error {
 	} else if o.dump > 0 {
 		dumps = dumps[o.dump-1 : o.dump]
 	}
-	program, lack, err := o.analyze(ctx, env, args[1:])
+	source, err := o.source(ctx, env, args[1:])
 	if err != nil {
 		return err
 	}
-	a := judgeAll(dumps, infer.NewSource(program, env.Rel), lack)
+	a := judgeAll(dumps, source)
 	if err := render.Write(ctx, env.Stdout, o.format, a.snapshot); err != nil {
 		return err
 	}
 	return [...]error{noHang: nil, cannotTell: cli.Failed, hangs: cli.Findings}[a.verdict]
 }
 
-// analyze loads the source. If the user named no packages and there are none
-// that load, that is not an error: it returns no program, and why.
-func (o *options) analyze(ctx context.Context, env *cli.Env, patterns []string) (program *load.Program, lack, err error) {
-	a := analyzer.New(analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}})
-	if len(patterns) > 0 {
-		program, err = o.load.Analyze(ctx, env, a, patterns)
-		return program, nil, err
+// source loads the packages. If the user named none, it is no error if none load.
+func (o *options) source(ctx context.Context, env *cli.Env, patterns []string) (s source, err error) {
+	named := len(patterns) > 0
+	if !named {
+		patterns = []string{"./..."}
 	}
-	program, lack = o.load.Analyze(ctx, env, a, []string{"./..."})
-	return program, lack, ctx.Err()
+	program, err := o.load.Load(ctx, env, patterns)
+	switch {
+	case err == nil:
+		return source{stacks.NewProgram(program.Roots(), env.Rel), program.Incomplete}, nil
+	case named:
+		return source{}, err
+	}
+	return source{stacks.NewProgram(nil, env.Rel), err}, ctx.Err()
 }

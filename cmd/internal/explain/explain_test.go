@@ -43,7 +43,7 @@ func TestWithoutSourceWaitersAreGrouped(t *testing.T) {
 	for kind, lock := range map[string]string{"debug=2": "1,201 goroutines wait for mutex@0x", "debug=1": "1,200 goroutines wait for the mutex locked at cycles.go:"} {
 		got := clitest.Call{Dir: t.TempDir(), Stdin: dumpOf(t, "kilns", kind)}.Run(t, Command, "-")
 		checkStatus(t, got, 2)
-		checkContains(t, got.Stdout, lock, "and 1,199 more like it", "in main.rinse", "No source was read", "cannot tell")
+		checkContains(t, got.Stdout, lock, "and 1,199 more like it", "in main.rinse", "Source could not be read", "cannot tell")
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/render"
 )
@@ -47,14 +46,13 @@ var binary = sync.OnceValues(func() (string, error) {
 })
 
 // hangsSource analyzes the fixture, once.
-var hangsSource = sync.OnceValues(func() (*infer.Source, error) {
+var hangsSource = sync.OnceValues(func() (source, error) {
 	dir, err := filepath.Abs(fixture)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
 	env := &cli.Env{Dir: dir, Environ: os.Environ(), Stderr: io.Discard}
-	program, _, err := (&options{load: new(load.Options)}).analyze(context.Background(), env, []string{"./..."})
-	return infer.NewSource(program, func(path string) string { return filepath.ToSlash(env.Rel(path)) }), err
+	return (&options{load: new(load.Options)}).source(context.Background(), env, []string{"./..."})
 })
 
 // dumpOf runs a scene of the fixture program, and returns the dump that it prints.
@@ -117,7 +115,7 @@ func answerTo(t testing.TB, input string) printed {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := judgeAll(dumps, source, nil)
+	e := judgeAll(dumps, source)
 	var text strings.Builder
 	if err := render.Write(t.Context(), &text, render.Text, e.snapshot); err != nil {
 		t.Fatal(err)

@@ -8,13 +8,39 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/cmd/internal/fetch"
 )
 
+// pause is the time between the two dumps of a URL.
+const pause = time.Second
+
+func isURL(name string) bool {
+	return strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")
+}
+
+// readDumps reads a file once, and a server twice, to see who moves.
 func readDumps(ctx context.Context, env *cli.Env, name string) ([]*dump.Dump, error) {
+	dumps, err := readOnce(ctx, env, name)
+	if err != nil || !isURL(name) || dumps[0].Profile || dumps[0].Cause != dump.Asked {
+		return dumps, err
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(pause):
+	}
+	later, err := readOnce(ctx, env, name)
+	if err != nil {
+		fmt.Fprintf(env.Stderr, "lockgraph explain: going on without a second dump: %v\n", err)
+	}
+	return append(dumps, later...), nil
+}
+
+func readOnce(ctx context.Context, env *cli.Env, name string) ([]*dump.Dump, error) {
 	input, label, err := open(ctx, env, name)
 	if err != nil {
 		return nil, err
@@ -32,7 +58,7 @@ func open(ctx context.Context, env *cli.Env, name string) (input io.ReadCloser, 
 	switch {
 	case name == "-":
 		return io.NopCloser(env.Stdin), "standard input", nil
-	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
+	case isURL(name):
 		return download(ctx, name)
 	}
 	f, err := os.Open(env.Abs(name))

@@ -99,9 +99,9 @@ func TestMarkedAddressesAreNotTrusted(t *testing.T) {
 func TestLeakedLock(t *testing.T) {
 	for _, kind := range dumpKinds {
 		a := answerTo(t, dumpOf(t, "leak", kind))
-		checkContains(t, a.text, "2 goroutines wait for", "no goroutine in the dump holds it", "this could explain it: leak at signals.go:")
-		if a.verdict != hangs || a.snapshot.Reports[0].Kind != graph.Stall {
-			t.Errorf("%s: want a stall that counts as a hang, got:\n%s", kind, a.text)
+		checkContains(t, a.text, "stuck: 2 goroutines wait in", "no goroutine in the dump holds", "this could explain it: leak at signals.go:")
+		if a.verdict != hangs || a.snapshot.Reports[0].Kind != graph.Stuck {
+			t.Errorf("%s: want a stuck wait, got:\n%s", kind, a.text)
 		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/cmd/internal/hang"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -31,16 +31,22 @@ type answer struct {
 	snapshot graph.Snapshot
 }
 
+// A source is the program's packages, and why some or all of them are missing.
+type source struct {
+	*stacks.Program
+	lack error
+}
+
 // maxListed bounds the files, packages and dumps that notes name.
 const maxListed = 5
 
 // judgeAll judges every dump, and returns the answer for the last of the worst.
-func judgeAll(dumps []*dump.Dump, source *infer.Source, lack error) answer {
+func judgeAll(dumps []*dump.Dump, source source) answer {
 	var worst answer
 	var shown int
 	var numbers [hangs + 1][]string
 	for i, d := range dumps {
-		a := judge(d, source, lack)
+		a := judge(d, source, neighboursOf(dumps, i))
 		if numbers[a.verdict] = append(numbers[a.verdict], fmt.Sprint(i+1)); a.verdict >= worst.verdict {
 			worst, shown = a, i
 		}
@@ -60,21 +66,27 @@ func judgeAll(dumps []*dump.Dump, source *infer.Source, lack error) answer {
 }
 
 // judge explains one dump. Its notes say what was not seen, and end in the verdict.
-func judge(d *dump.Dump, source *infer.Source, lack error) answer {
-	r := source.Read(d)
-	e := hang.Explain(r)
+func judge(d *dump.Dump, source source, n neighbours) answer {
+	r := source.Read(d.Goroutines)
+	e := hang.Explain(d, r, n.still)
+	if n.overrules(e) {
+		return answer{snapshot: graph.Snapshot{Notes: []string{"Its waiters have moved on by the next dump."}}}
+	}
 	a := answer{snapshot: e.Snapshot}
-	doubts := slices.Concat(dumpDoubts(d), sourceDoubts(r, lack), waitDoubts(d, e))
+	doubts := slices.Concat(dumpDoubts(d), sourceDoubts(r, source.lack), waitDoubts(d, e))
 	if e.Hangs {
 		a.verdict = hangs
 	} else if len(doubts) > 0 {
 		a.verdict = cannotTell
 	}
-	notes := remarks(r)
+	notes := remarks(d, r)
+	if a.verdict == cannotTell {
+		notes = append(listWaits(d, r, e), notes...)
+	}
 	for _, doubt := range doubts {
 		notes = append(notes, strings.ToUpper(doubt[:1])+doubt[1:]+".")
 	}
-	a.snapshot.Notes = slices.Concat(a.snapshot.Notes, notes, []string{closing(r, a.verdict)})
+	a.snapshot.Notes = slices.Concat(a.snapshot.Notes, notes, []string{closing(d, e.Census, a.verdict)})
 	return a
 }
 
@@ -88,16 +100,16 @@ func dumpDoubts(d *dump.Dump) (doubts []string) {
 	return doubts
 }
 
-func sourceDoubts(r *infer.Reading, lack error) (doubts []string) {
+func sourceDoubts(r *stacks.Reading, lack error) (doubts []string) {
 	if lack != nil {
-		return []string{"no source was read: " + strings.Join(strings.Fields(lack.Error()), " ") + ". Run explain in the program's module, and name packages that compile"}
+		doubts = append(doubts, "source could not be read: "+strings.Join(strings.Fields(lack.Error()), " ")+". Run explain in the program's module, and name packages that compile")
 	}
 	for _, m := range r.Mismatches {
 		if !m.Standard && len(doubts) < maxListed {
 			doubts = append(doubts, fmt.Sprintf("the source does not match the dump: %s has no such call in %s at line %d, and was not used. Check out the revision that the program was built from", m.File, m.Frame.Name(), m.Frame.Line))
 		}
 	}
-	if len(r.Unlocated) > 0 {
+	if len(r.Unlocated) > 0 && lack == nil {
 		doubts = append(doubts, "no source was found for frames of "+list(r.Unlocated)+": name those packages, at the program's revision, with -tags and GOOS as for the build")
 	}
 	return doubts
@@ -107,18 +119,24 @@ func waitDoubts(d *dump.Dump, e hang.Explanation) (doubts []string) {
 	if e.Hangs {
 		return nil
 	}
-	if e.Unheld > 0 {
-		doubts = append(doubts, "the holder is unknown for "+count(e.Unheld, "goroutine")+" waiting for a lock: take a second dump, to see whether that lasts")
+	if e.Census.Unheld > 0 {
+		doubts = append(doubts, "the holder is unknown for "+count(e.Census.Unheld, "goroutine")+" waiting for a lock: take a second dump, to see whether that lasts")
+	}
+	if e.Census.Unsettled > 0 {
+		doubts = append(doubts, "nobody is left to wake "+count(e.Census.Unsettled, "goroutine")+", unless that has just happened, which a profile does not show: take a dump with debug=2")
+	}
+	if e.Census.Overdue > 0 {
+		doubts = append(doubts, "there are waits of minutes, by "+count(e.Census.Overdue, "goroutine")+", for somebody who can still move: look at what that one is doing")
 	}
 	if d.Cause == dump.TimedOut {
-		doubts = append(doubts, "the test timed out, and the dump does not show why: it may only be slow, so try a longer -timeout")
+		doubts = append(doubts, "the test timed out, and it cannot be proved that it hangs: follow the chain above, or try a longer -timeout")
 	}
 	return doubts
 }
 
 // remarks returns what weakens the evidence without barring a verdict.
-func remarks(r *infer.Reading) (notes []string) {
-	if r.Dump.Profile {
+func remarks(d *dump.Dump, r *stacks.Reading) (notes []string) {
+	if d.Profile {
 		notes = append(notes, "A profile has no addresses or goroutine ids; debug=2 tells more.")
 	}
 	unseen := 0
@@ -130,7 +148,7 @@ func remarks(r *infer.Reading) (notes []string) {
 	if unseen > 0 {
 		notes = append(notes, fmt.Sprintf("The dump has no stack for %s that ran on another thread, and may hold any lock.", count(unseen, "goroutine")))
 	}
-	if n := len(r.Dump.Traces); n > 0 {
+	if n := len(d.Traces); n > 0 {
 		notes = append(notes, fmt.Sprintf("Before the dump, the log has the trace of %s, which is no part of it.", count(n, "goroutine")))
 	}
 	var standard []string
@@ -140,21 +158,40 @@ func remarks(r *infer.Reading) (notes []string) {
 		}
 	}
 	if len(standard) > 0 {
-		notes = append(notes, "The program was built by another Go release, so locks held inside "+list(slices.Compact(standard))+" are not seen.")
+		notes = append(notes, "The program was built by another Go release, so the locks and waits inside "+list(slices.Compact(standard))+" were not examined.")
 	}
 	return notes
 }
 
-func closing(r *infer.Reading, v verdict) string {
-	waiting := 0
+// listWaits shows the tests that are not waiting, and groups the waits that no report has.
+func listWaits(d *dump.Dump, r *stacks.Reading, e hang.Explanation) (notes []string) {
 	for _, g := range r.Goroutines {
-		if g.Wait != nil {
-			waiting += g.Count
+		if g.Test && g.Wait == nil && g.Await == nil && d.Cause == dump.TimedOut && len(notes) < maxListed {
+			notes = append(notes, fmt.Sprintf("A test is at %s in %s [%s], where it waits for no goroutine.", g.Own(), g.Own().ShortFunc(), g.State))
 		}
 	}
-	line := fmt.Sprintf("%s, %d waiting for a lock: %s", count(r.Dump.Size(), "goroutine"), waiting, v)
+	slices.SortStableFunc(e.Waits, func(a, b graph.Goroutine) int { return b.More - a.More })
+	for i, g := range e.Waits {
+		if i == 0 {
+			notes = append(notes, "Other waits, which may or may not end:")
+		} else if i == 2*maxListed {
+			return append(notes, fmt.Sprintf("    and %s elsewhere", count(graph.Count(e.Waits[i:]), "goroutine")))
+		}
+		notes = append(notes, fmt.Sprintf("    %s [%s] at %s in %s", g, g.State, g.Stack.Site(), g.Stack.Site().ShortFunc()))
+	}
+	return notes
+}
+
+func closing(d *dump.Dump, c hang.Census, v verdict) string {
+	var parts []string
+	for i, n := range []int{c.Stuck, c.Waiting, c.Idle, c.Busy} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, []string{" stuck", " waiting", " idle", " running, asleep or in I/O"}[i]))
+		}
+	}
+	line := fmt.Sprintf("%s (%s): %s", count(d.Size(), "goroutine"), strings.Join(parts, "; "), v)
 	if v == noHang {
-		return line + " among those waits. Other waits were examined only in a lock's holder."
+		return line + ". By the source, each wait for a lock, channel, WaitGroup, Cond or pool is idle or has somebody who can end it."
 	}
 	return line + "."
 }

@@ -25,7 +25,7 @@ func (r result) deadlocks() []graph.Report {
 	if !r.Classes {
 		return r.Verdict().Deadlocks
 	}
-	return slices.DeleteFunc(slices.Clone(r.Reports), func(r graph.Report) bool { return r.Kind != graph.Deadlock })
+	return slices.DeleteFunc(slices.Clone(r.Reports), func(r graph.Report) bool { return r.Kind != graph.Deadlock && r.Kind != graph.Stuck })
 }
 
 func (r result) write(ctx context.Context, env *cli.Env, format render.Format) error {

@@ -3,7 +3,7 @@ package hang
 import (
 	"slices"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -20,13 +20,13 @@ type scene struct {
 
 // An exprKey is an expression with the actor in which it has its meaning; nil stands for all.
 type exprKey struct {
-	expr  infer.Expr
+	expr  stacks.Expr
 	actor *actor
 }
 
 // identify ties claims to instances by what is certain: an address, a package
 // variable, or one expression within one goroutine.
-func identify(goroutines []*infer.Goroutine) *scene {
+func identify(goroutines []*stacks.Inferred) *scene {
 	s := &scene{byAddr: map[uint64]*instance{}, byExpr: map[exprKey]*instance{}}
 	for _, g := range goroutines {
 		if g.Count > 1 && g.Wait != nil && len(g.Holds) > 0 { // these may wait for one another
@@ -42,8 +42,8 @@ func identify(goroutines []*infer.Goroutine) *scene {
 	return s
 }
 
-func (s *scene) addActor(g *infer.Goroutine, count int) {
-	a := &actor{Goroutine: g, id: graph.GoroutineID(g.ID), count: count}
+func (s *scene) addActor(g *stacks.Inferred, count int) {
+	a := &actor{Inferred: g, id: graph.GoroutineID(g.ID), count: count}
 	if g.ID == 0 {
 		a.id = graph.GoroutineID(-1 - len(s.actors))
 	}
@@ -69,21 +69,21 @@ func (in *instance) addHold(h *claim) {
 // addUnproven gives each lock that the actor may hold an instance of its own,
 // which counts only if a waiter turns out to need a holder.
 func (s *scene) addUnproven(a *actor) {
-	maybe := slices.DeleteFunc(slices.Clone(a.Holds), func(h infer.Claim) bool { return !h.Maybe })
+	maybe := slices.DeleteFunc(slices.Clone(a.Holds), func(h stacks.Claim) bool { return !h.Maybe })
 	if a.Passing != nil {
 		maybe = append(maybe, *a.Passing)
 	}
 	for _, h := range maybe {
 		would := s.instance(h.Lock, a)
-		in := s.newInstance(infer.Lock{Name: would.Name, Place: would.Place, Kind: would.Kind})
+		in := s.newInstance(stacks.Lock{Name: would.Name, Place: would.Place, Kind: would.Kind})
 		in.only = would
 		in.addHold(&claim{Claim: h, actor: a, unproven: true})
 	}
 }
 
-func (s *scene) instance(l infer.Lock, a *actor) *instance {
+func (s *scene) instance(l stacks.Lock, a *actor) *instance {
 	key := exprKey{l.Expr, a}
-	if l.Scope != infer.Local {
+	if l.Scope != stacks.Local {
 		key.actor = nil
 	}
 	in, named := s.byAddr[l.Addr], s.byExpr[key]
@@ -101,13 +101,13 @@ func (s *scene) instance(l infer.Lock, a *actor) *instance {
 	if in.Addr != 0 {
 		s.byAddr[in.Addr] = in
 	}
-	if l.Expr != 0 {
+	if l.Expr != (stacks.Expr{}) {
 		s.byExpr[key] = in
 	}
 	return in
 }
 
-func (s *scene) newInstance(l infer.Lock) *instance {
+func (s *scene) newInstance(l stacks.Lock) *instance {
 	in := &instance{Lock: l}
 	s.instances = append(s.instances, in)
 	return in

@@ -3,23 +3,26 @@ package hang
 import (
 	"slices"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // An actor is a goroutine, with its claims tied to instances.
 type actor struct {
-	*infer.Goroutine
+	*stacks.Inferred
 	id    graph.GoroutineID
 	count int
 	holds []*claim
 	wait  *claim
+	party *party
+	await *await // set if it was not clear at once that its wait can end
+	stuck bool
 	free  bool // it is known to be able to move, as far as locks go
 }
 
 // A claim is an actor's hold of an instance, or its wait for one.
 type claim struct {
-	infer.Claim
+	stacks.Claim
 	actor  *actor
 	of     *instance
 	likely bool // it was matched by class
@@ -29,11 +32,14 @@ type claim struct {
 
 // An instance is one lock. Two that turn out to be the same are merged.
 type instance struct {
-	infer.Lock
+	stacks.Lock
 	holds, waits []*claim
 	busy         int  // how many of the holds belong to actors that are not free
 	byClass      bool // some claims were matched by class
 	merged       bool // into another, which has its claims now
+	// abandoned says that it was left locked, and left by whom, if a trace shows that.
+	abandoned bool
+	left      string
 	// only is, for a hold that may not have happened, the lock it would be of.
 	only *instance
 }
@@ -45,7 +51,7 @@ func (in *instance) open() bool {
 
 // anonymous reports whether the instance could be any of its class.
 func (in *instance) anonymous() bool {
-	return in.Addr == 0 && in.Scope != infer.Static
+	return in.Addr == 0 && in.Scope != stacks.Static
 }
 
 func exclusive(c *claim) bool { return c.Mode == graph.Exclusive }
@@ -61,7 +67,7 @@ func (in *instance) couldBe(other *instance) bool {
 	case in.Addr != 0 && other.Addr != 0:
 		return in.Addr == other.Addr
 	}
-	return in.Resembles(other.Lock) && (in.Scope != infer.Static || other.Scope != infer.Static)
+	return in.Resembles(other.Lock) && (in.Scope != stacks.Static || other.Scope != stacks.Static)
 }
 
 // blocks reports whether the claims on the instance would keep the waiters of an open one waiting.
@@ -94,7 +100,7 @@ func (in *instance) take(other *instance) {
 }
 
 // learn adds to what is known of the instance.
-func (in *instance) learn(l infer.Lock) {
+func (in *instance) learn(l stacks.Lock) {
 	if in.Addr == 0 {
 		in.Addr = l.Addr
 	}

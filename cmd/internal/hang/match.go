@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -19,9 +19,9 @@ type matcher struct {
 	*scene
 	// doubtful says that a lock's true holder, or its having none, might not show in the dump.
 	doubtful bool
-	leaks    func(name string) []infer.Finding
+	leaks    func(name string) []stacks.Finding
 
-	open  map[infer.Class]*pool
+	open  map[stacks.Class]*pool
 	queue []*actor // freed, with their holds not yet looked at
 }
 
@@ -31,10 +31,10 @@ type pool struct {
 }
 
 // poolsOf sorts the instances that satisfy keep by class.
-func poolsOf(instances []*instance, keep func(*instance) bool) map[infer.Class]*pool {
-	pools := map[infer.Class]*pool{}
+func poolsOf(instances []*instance, keep func(*instance) bool) map[stacks.Class]*pool {
+	pools := map[stacks.Class]*pool{}
 	for _, in := range instances {
-		if in.merged || in.Class() == (infer.Class{}) || !keep(in) {
+		if in.merged || in.Class() == (stacks.Class{}) || !keep(in) {
 			continue
 		}
 		p := pools[in.Class()]
@@ -55,7 +55,16 @@ func poolsOf(instances []*instance, keep func(*instance) bool) map[infer.Class]*
 // that is running, as long as another that has been blocked for minutes fits.
 func (m *matcher) match() {
 	m.attachWriters()
-	m.open = poolsOf(m.instances, (*instance).open)
+	// Where one free holder could have any of several locks, it has the one that frees the most holders.
+	open := slices.DeleteFunc(slices.Clone(m.instances), func(in *instance) bool { return !in.open() })
+	gains := map[*instance]int{}
+	for _, in := range open {
+		for _, w := range in.waits {
+			gains[in] += len(w.actor.holds)
+		}
+	}
+	slices.SortStableFunc(open, func(a, b *instance) int { return gains[b] - gains[a] })
+	m.open = poolsOf(open, (*instance).open)
 	longBlocked := func(a *actor) bool { return a.Waited > 0 }
 	m.freeFrom(longBlocked)
 	m.guess(longBlocked, true)
@@ -180,7 +189,7 @@ func (m *matcher) guess(chosen func(*actor) bool, doubtful bool) {
 			continue
 		}
 		open := a.wait.of
-		if (doubtful || len(m.leaks(open.Name)) > 0) && a.nests() && len(a.Findings) == 0 {
+		if a.nests() && (doubtful || len(m.leaks(open.Name)) > 0) && len(a.Findings()) == 0 {
 			continue
 		}
 		if in := held[open.Class()].holderFor(a); in != nil {
@@ -199,8 +208,8 @@ func (a *actor) nests() bool {
 // own if the analyzer says that its code takes a lock twice, else another's.
 func (p *pool) holderFor(a *actor) *instance {
 	open := a.wait.of
-	own := slices.ContainsFunc(a.Findings, func(f infer.Finding) bool { return f.Check == analyzer.Relock || f.Check == analyzer.Reread })
-	credible := func(in *instance) bool { return in.blocks(open) && (in.only == nil || len(a.Findings) > 0) }
+	own := slices.ContainsFunc(a.Findings(), func(f stacks.Finding) bool { return f.Check == analyzer.Relock || f.Check == analyzer.Reread })
+	credible := func(in *instance) bool { return in.blocks(open) && (in.only == nil || len(a.Findings()) > 0) }
 	mine := slices.IndexFunc(a.holds, func(h *claim) bool { return open.couldBe(h.of) && credible(h.of) })
 	if mine >= 0 && own {
 		return a.holds[mine].of
@@ -215,7 +224,7 @@ func (p *pool) holderFor(a *actor) *instance {
 // by class, or without one by call site.
 func (m *matcher) groupUnheld() {
 	type key struct {
-		class infer.Class
+		class stacks.Class
 		site  graph.Frame
 	}
 	groups := map[key]*instance{}
@@ -225,7 +234,7 @@ func (m *matcher) groupUnheld() {
 				continue
 			}
 			k := key{class: in.Class()}
-			if in.Class() == (infer.Class{}) {
+			if in.Class() == (stacks.Class{}) {
 				k.site = in.waits[0].Stack.Site()
 			}
 			if group := groups[k]; group == nil {

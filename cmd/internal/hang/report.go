@@ -4,25 +4,65 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// deadlocks returns the deadlocks, the certain ones first, each with what it rests on.
-func (b *builder) deadlocks() []graph.Report {
-	reports := b.snapshot.Deadlocks()
-	likely := slices.DeleteFunc(slices.Clone(reports), func(r graph.Report) bool { return !r.Likely })
-	reports = append(slices.DeleteFunc(reports, func(r graph.Report) bool { return r.Likely }), likely...)
+// hangs returns the deadlocks and stuck waits, each with what it rests on. Those that
+// stop a test come first, then the certain ones, then those that stop the most.
+func (b *builder) hangs() []graph.Report {
+	reports := b.snapshot.Hangs()
+	rank := map[graph.GoroutineID]int{}
+	for _, r := range reports {
+		rank[r.Stuck[0]] = 2*count(b.testIn(r.Stuck) == nil) + count(r.Likely)
+	}
+	slices.SortStableFunc(reports, func(x, y graph.Report) int {
+		return cmp.Or(rank[x.Stuck[0]]-rank[y.Stuck[0]], y.Bystanders-x.Bystanders)
+	})
 	for i := range min(len(reports), maxReports) { // the rest are only counted
 		r := &reports[i]
-		if r.Likely {
+		if r.Kind == graph.Stuck {
+			b.explainStuck(r)
+		} else if r.Likely {
 			r.Notes = b.guesses(r.Waiters)
 		}
-		r.Notes = append(r.Notes, b.findings(r.Waiters)...)
+		if r.Kind == graph.Deadlock && slices.ContainsFunc(r.Locks, func(l graph.Lock) bool { return l.Kind == graph.Pool }) {
+			r.Notes = append(r.Notes, b.signalNotes(r.Waiters)...)
+		}
+		r.Notes = slices.Concat(r.Notes, b.testBehind(*r), b.findings(r.Waiters), b.unmoved(r.Waiters))
 	}
 	return reports
+}
+
+func (b *builder) testIn(ids []graph.GoroutineID) *actor {
+	if i := slices.IndexFunc(ids, func(id graph.GoroutineID) bool { return b.byID[id].Test }); i >= 0 {
+		return b.byID[ids[i]]
+	}
+	return nil
+}
+
+// testBehind says where a test is that the report only counts.
+func (b *builder) testBehind(r graph.Report) []string {
+	test := b.testIn(r.Stuck)
+	if test == nil || slices.ContainsFunc(slices.Concat(r.Waiters, r.Holders), func(g graph.Goroutine) bool { return g.ID == test.id }) {
+		return nil
+	}
+	wait := b.entry(test).Wait
+	return []string{fmt.Sprintf("the test is among them: it waits for %s at %s", b.snapshot.Locks[wait.Lock-1], trail(wait.Stack))}
+}
+
+// trail spells a stack in one line, up to the standard library's frames at its end.
+func trail(stack graph.Stack) string {
+	var places []string
+	for _, f := range stack[:min(len(stack), maxNamed+2)] {
+		if !strings.HasPrefix(f.Func, "testing.") {
+			places = append(places, f.String())
+		}
+	}
+	return strings.Join(places, ", from ")
 }
 
 // guesses says which of the locks that the goroutines wait for were not matched for certain.
@@ -32,8 +72,8 @@ func (b *builder) guesses(waiters []graph.Goroutine) []string {
 		in, l := b.locks[g.Wait.Lock-1], b.snapshot.Locks[g.Wait.Lock-1]
 		var note string
 		switch {
-		case l.Kind == graph.Signal && b.reading.Dump.Cause != dump.Asleep:
-			note = fmt.Sprintf("no other goroutine in the dump is on its way to signal %s", l)
+		case b.byID[g.ID].wait == nil && !l.Open:
+			note = "no goroutine that can move gets to a signal that these wait for; objects are told apart by where they are made"
 		case slices.ContainsFunc(in.holds, func(h *claim) bool { return h.unproven }):
 			note = fmt.Sprintf("the hold of %s is inferred: the source does not show it on every path to that line", l)
 		case in.byClass:
@@ -46,68 +86,114 @@ func (b *builder) guesses(waiters []graph.Goroutine) []string {
 	return notes
 }
 
-// findings points to what the analyzer reports at the goroutines' frames.
+// findings points to what the analyzer reports at the frames of those goroutines that hold a lock.
 func (b *builder) findings(goroutines []graph.Goroutine) []string {
 	var notes []string
 	for _, g := range goroutines {
-		for _, f := range b.byID[g.ID].Findings {
-			if note := fmt.Sprintf("lockgraph check reports this: %s at %s", f.Check, f.At); !slices.Contains(notes, note) {
-				notes = append(notes, note)
+		if a := b.byID[g.ID]; len(a.holds) > 0 {
+			for _, f := range a.Findings() {
+				if note := fmt.Sprintf("lockgraph check reports this: %s at %s", f.Check, f.At); !slices.Contains(notes, note) {
+					notes = append(notes, note)
+				}
 			}
 		}
 	}
 	return notes
 }
 
-// stalls returns a report for each other lock that is waited for, the most
-// wanted first, and whether a leak explains one of them.
-func (b *builder) stalls() (reports []graph.Report, leaked bool) {
-	reports = b.snapshot.Stalls(0)
-	rank := map[graph.LockID]int{}
-	for i := range reports {
-		r := &reports[i]
-		lock := r.Waiters[0].Wait.Lock
-		r.Likely = b.locks[lock-1].byClass
-		if in := b.locks[lock-1]; in.open() && in.Name != "" {
-			leaks := b.reading.Leaks(in.Name)
-			r.Notes = append(r.Notes, b.unheld(leaks)...)
-			leaked = leaked || len(leaks) > 0 && !b.incomplete
-			rank[lock] = 1 + len(leaks)
+// unmoved says which of the goroutines are where an earlier dump had them.
+func (b *builder) unmoved(goroutines []graph.Goroutine) []string {
+	var ids []string
+	for _, g := range goroutines {
+		if b.still[int64(g.ID)] {
+			ids = append(ids, fmt.Sprint(g.ID))
 		}
 	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return []string{"not moved since the dump before: goroutine " + strings.Join(ids[:min(len(ids), maxNamed)], ", ")}
+}
+
+// stalls returns a report for each other lock or pool that is waited for, and for each
+// test that timed out. Tests come first, then locks without a holder, then the most wanted.
+func (b *builder) stalls() []graph.Report {
+	rank := map[graph.LockID]int{}
+	reports := slices.DeleteFunc(b.snapshot.Stalls(0), func(r graph.Report) bool {
+		a, lock := b.byID[r.Waiters[0].ID], r.Waiters[0].Wait.Lock
+		rank[lock] = 2*count(a.Test && b.dump.Cause == dump.TimedOut) + count(b.locks[lock-1].open() || a.stuck)
+		return a.wait == nil && rank[lock] == 0 && b.locks[lock-1].Kind != graph.Pool
+	})
 	slices.SortStableFunc(reports, func(x, y graph.Report) int {
 		return cmp.Or(rank[y.Waiters[0].Wait.Lock]-rank[x.Waiters[0].Wait.Lock], graph.Count(y.Waiters)-graph.Count(x.Waiters))
 	})
 	for i := range min(len(reports), maxReports) { // the rest are only counted
 		r := &reports[i]
-		r.Notes = slices.Concat(b.guesses(r.Waiters[:1]), b.findings(r.Holders), r.Notes)
+		in := b.locks[r.Waiters[0].Wait.Lock-1]
+		r.Likely = in.byClass
+		r.Notes = slices.Concat(b.guesses(r.Waiters[:1]), b.findings(r.Holders), b.unheld(in), b.signalNotes(slices.Concat(r.Waiters[:1], r.Holders)), b.endOfChain(*r), b.unmoved(slices.Concat(r.Holders, r.Waiters)))
 	}
-	return reports, leaked
+	return reports
 }
 
-func (b *builder) unheld(leaks []infer.Finding) []string {
-	notes := []string{"no goroutine in the dump holds it"}
-	for _, f := range leaks {
-		notes = append(notes, fmt.Sprintf("this could explain it: %s at %s: %s", f.Check, f.At, f.Message))
-	}
+func (b *builder) unheld(in *instance) []string {
 	switch {
+	case !in.open() || in.Name == "":
+		return nil
 	case b.incomplete:
-		notes[0] = "no goroutine that could be read holds it; the holder may be among the frames that are missing or do not match"
-	case len(leaks) == 0:
-		notes = append(notes, "it was left locked, as by a recovered panic or a hand-off, or was changing hands as the dump was taken")
+		return append(b.leakNotes(in), "no goroutine that could be read holds it; the holder may be among the frames that are missing or do not match")
+	}
+	return []string{"no goroutine in the dump holds it", "it was left locked, as by a recovered panic or a hand-off, or was changing hands as the dump was taken"}
+}
+
+func (b *builder) leakNotes(in *instance) (notes []string) {
+	for _, f := range b.reading.Leaks(in.Name) {
+		notes = append(notes, fmt.Sprintf("this could explain it: %s at %s: %s", f.Check, f.At, f.Message))
 	}
 	return notes
 }
 
-// asleep reports the runtime's own verdict, where no ring of locks explains it.
+// signalNotes lists the lines that would end the waits of a chain.
+func (b *builder) signalNotes(chain []graph.Goroutine) (notes []string) {
+	for _, g := range chain {
+		if a := b.byID[g.ID]; a.Await != nil && g.Wait != nil {
+			for _, c := range a.Await.Cases() {
+				if note := "the wait for " + c.Name + " ends when " + steps(c.Signals()); len(c.Signals()) > 0 && len(notes) < 2*maxNamed && !slices.Contains(notes, note) {
+					notes = append(notes, note)
+				}
+			}
+		}
+	}
+	return notes
+}
+
+// outside says, by a goroutine's state, what it waits for beyond the process.
+var outside = map[string]string{"IO wait": "I/O", "syscall": "a system call"}
+
+// endOfChain points to where a chain leaves what the dump can show.
+func (b *builder) endOfChain(r graph.Report) []string {
+	for _, g := range slices.Backward(r.Holders) {
+		if a := b.byID[g.ID]; g.Wait == nil && outside[a.State] != "" {
+			what := outside[a.State]
+			if slices.ContainsFunc(a.Stack, func(f stacks.Frame) bool { return f.Package() == "os/signal" }) {
+				what = "a signal from the system"
+			}
+			return []string{fmt.Sprintf("the chain ends outside the process: %s waits for %s at %s, and it cannot be proved that this never ends", g, what, a.Own())}
+		}
+	}
+	return nil
+}
+
+// asleep reports the runtime's own verdict, where nothing else explains it.
 func (b *builder) asleep() graph.Report {
-	var blocked []graph.Goroutine
+	r := graph.Report{Kind: graph.Deadlock, Locks: b.snapshot.Locks}
 	for _, a := range b.actors {
 		if len(a.Calls) > 0 {
 			g := b.goroutine(a)
 			g.State, g.Stack = state(a), a.Calls
-			blocked = append(blocked, g)
+			r.Holders, r.Stuck = append(r.Holders, g), append(r.Stuck, g.ID)
 		}
 	}
-	return graph.Report{Kind: graph.Deadlock, Holders: graph.Group(blocked), Locks: b.snapshot.Locks}
+	r.Holders = graph.Group(r.Holders)
+	return r
 }

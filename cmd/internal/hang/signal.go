@@ -1,117 +1,276 @@
 package hang
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// A signaller is a goroutine that could wake another, and where it would.
-type signaller struct {
-	*actor
-	at graph.Stack
+// A party is the actors that have one shape.
+type party struct {
+	*stacks.Shape
+	actors []*actor
+	wanted bool // one of them holds a lock that is waited for
+
+	// These are set once its wait has been looked into.
+	seen, moves bool
+	waits       []*await
 }
 
-// addSignals adds the waits of holders on channels, WaitGroups and Conds, but
-// only those that are part of a deadlock: all who could signal are stuck behind
-// the holder. Any other such holder is shown with what it is doing.
-func (b *builder) addSignals() {
-	waits := b.findSignallers()
-	if len(waits) == 0 {
-		return
-	}
-	trial := newBuilder(b.reading, b.scene)
-	trial.addWaits(waits)
-	inRing := map[graph.GoroutineID]bool{}
-	for _, r := range trial.snapshot.Deadlocks() {
-		for _, g := range slices.Concat(r.Waiters, r.Holders) {
-			inRing[g.ID] = true
-		}
-	}
-	b.addWaits(slices.DeleteFunc(waits, func(w signalWait) bool {
-		return !slices.ContainsFunc(w.waiters, func(a *actor) bool { return inRing[a.id] })
-	}))
+// An await is the wait of some actors of a party for anything but a lock.
+type await struct {
+	*party
+	waiters []*actor
+	// own says that the helpers are the waiter's own workers, all of whom it needs.
+	own     bool
+	helpers []helper
+	// open says that it can end for all we know, and stuck that it cannot.
+	open, stuck bool
+	// quiet says that it is no fault if it is stuck.
+	quiet bool
+	// parked lists the helpers that a report on it names, though they are not its cause.
+	parked []helper
 }
 
-// A signalWait is goroutines of one shape, blocked on the same signals, with all who could wake them.
-type signalWait struct {
-	waiters    []*actor
-	signallers []signaller
+// A helper is some actors who could end one case of a wait.
+type helper struct {
+	*party
+	stacks.Route
+	actors []*actor
+	of     *stacks.Case
 }
 
-// findSignallers starts at the holders of wanted locks, and goes on to those
-// of their signallers that wait for a signal themselves.
-func (b *builder) findSignallers() []signalWait {
-	var shapes []*infer.Shape
-	var pending []*actor
-	byShape := map[*infer.Shape][]*actor{}
-	for _, a := range b.actors {
-		if byShape[a.Shape] = append(byShape[a.Shape], a); len(byShape[a.Shape]) == 1 {
-			shapes = append(shapes, a.Shape)
+// An inquiry finds the waits that nobody can end. It starts at those that matter,
+// and goes on to a goroutine's wait only if that goroutine would have to help.
+type inquiry struct {
+	*scene
+	dump    *dump.Dump
+	parties []*party
+	awaits  []*await
+	queue   []*party
+}
+
+func newInquiry(s *scene, d *dump.Dump) *inquiry {
+	q := &inquiry{scene: s, dump: d}
+	byShape := map[*stacks.Shape]*party{}
+	for _, a := range s.actors {
+		if byShape[a.Shape] == nil {
+			byShape[a.Shape] = &party{Shape: a.Shape, moves: a.wait == nil && a.Await == nil}
+			q.parties = append(q.parties, byShape[a.Shape])
 		}
-		if slices.ContainsFunc(a.holds, func(h *claim) bool { return len(h.of.waits) > 0 }) {
-			pending = append(pending, a)
+		a.party = byShape[a.Shape]
+		a.party.actors, a.party.wanted = append(a.party.actors, a), a.party.wanted || slices.ContainsFunc(a.holds, func(h *claim) bool { return len(h.of.waits) > 0 })
+	}
+	for _, p := range q.parties {
+		if p.Await != nil && !q.proved(p) && (len(p.Await.Cases()) == 0 && !p.Await.Nil && !p.Await.Forever || slices.ContainsFunc(p.Await.Cases(), (*stacks.Case).Timed)) {
+			p.moves = true
 		}
 	}
-	var waits []signalWait
-	seen := map[*infer.Shape]bool{}
-	for ; len(pending) > 0; pending = pending[1:] {
-		a := pending[0]
-		if seen[a.Shape] || len(a.Awaits) == 0 || a.Running() {
-			continue
+	return q
+}
+
+// proved reports whether the runtime has shown that the party never moves again.
+func (q *inquiry) proved(p *party) bool {
+	return q.dump.Cause == dump.Asleep || p.actors[0].Leaked || p.Await != nil && (p.Await.Nil || p.Await.Forever)
+}
+
+// matters reports whether it would be a fault if the party's wait never ended.
+func (q *inquiry) matters(p *party) bool {
+	a := p.actors[0]
+	return p.wanted || a.Leaked || q.dump.Cause == dump.Asleep && a.ID == 1 && !p.Await.Forever && !slices.ContainsFunc(q.parties, func(p *party) bool { return p.Test }) || !p.Await.Idle()
+}
+
+func (q *inquiry) run() {
+	for _, p := range q.parties {
+		if p.Await != nil && !p.moves && q.matters(p) {
+			q.visit(p)
 		}
-		seen[a.Shape] = true
-		if signallers := b.signallers(a.Shape, shapes, byShape); signallers != nil {
-			waits = append(waits, signalWait{slices.DeleteFunc(slices.Clone(byShape[a.Shape]), (*actor).Running), signallers})
-			for _, s := range signallers {
-				pending = append(pending, s.actor)
+	}
+	for ; len(q.queue) > 0; q.queue = q.queue[1:] {
+		p := q.queue[0]
+		p.waits = q.waitsOf(p, false)
+		p.moves = !slices.ContainsFunc(p.waits, func(w *await) bool { return !w.open })
+		for _, w := range p.waits {
+			if !w.open {
+				q.awaits = append(q.awaits, w)
+				for _, h := range w.helpers {
+					q.visit(h.party)
+				}
 			}
 		}
+	}
+}
+
+func (q *inquiry) visit(p *party) {
+	if !p.seen && p.Await != nil && !p.moves {
+		p.seen, q.queue = true, append(q.queue, p)
+	}
+}
+
+// waitsOf finds who could end a party's wait. Unless all are asked for, it stops at one who can move.
+func (q *inquiry) waitsOf(p *party, all bool) []*await {
+	w := &await{party: p, waiters: p.actors}
+	cases, proved := p.Await.Cases(), q.proved(p)
+	w.open = !proved && (len(cases) == 0 || q.dump.Partial() || slices.ContainsFunc(cases, func(c *stacks.Case) bool { return !c.Closed() }))
+	group := len(cases) == 1 && cases[0].Kind == graph.WaitGroup
+	if p.Await.Nil || w.open && !all && !group {
+		return []*await{w}
+	}
+	for _, c := range cases {
+		for _, other := range q.parties {
+			if route, ok := other.Signals(c); ok && (!other.moves || !proved) {
+				w.helpers = append(w.helpers, helper{other, route, other.actors, c})
+				if w.open = w.open || other.moves; w.open && !all && !group {
+					return []*await{w}
+				}
+			}
+		}
+	}
+	if group {
+		return w.splitByWorkers()
+	}
+	return []*await{w}
+}
+
+// splitByWorkers gives each waiter for a WaitGroup a wait of its own, if some workers are known to be
+// its own: it started them, or they want a lock that it holds. Other workers may be another group's.
+func (w *await) splitByWorkers() (waits []*await) {
+	workers := map[*actor][]helper{}
+	byID := map[int64]*actor{}
+	for _, a := range w.waiters {
+		byID[a.ID] = a
+	}
+	delete(byID, 0)
+	for _, h := range w.helpers {
+		for _, worker := range h.actors {
+			owner := byID[worker.Parent]
+			if worker.wait != nil && len(worker.wait.of.holds) == 1 && worker.wait.of.holds[0].actor.party == w.party {
+				owner = worker.wait.of.holds[0].actor
+			}
+			if h.Owes && owner != nil && owner != worker {
+				workers[owner] = append(workers[owner], helper{h.party, h.Route, []*actor{worker}, h.of})
+			}
+		}
+	}
+	w.waiters = slices.DeleteFunc(slices.Clone(w.waiters), func(a *actor) bool {
+		if workers[a] != nil {
+			waits = append(waits, &await{party: w.party, waiters: []*actor{a}, own: true, helpers: workers[a]})
+		}
+		return workers[a] != nil
+	})
+	if len(w.waiters) > 0 {
+		waits = append(waits, w)
 	}
 	return waits
 }
 
-// signallers returns who could wake goroutines of the waiting shape. It returns
-// nil if for some signal nobody surely would: a timer or a stranger may give that one.
-func (b *builder) signallers(waiting *infer.Shape, shapes []*infer.Shape, byShape map[*infer.Shape][]*actor) []signaller {
-	var found []signaller
-	best := make([]infer.Ability, len(waiting.Awaits))
-	for _, shape := range shapes {
-		var where graph.Stack
-		for i, signal := range waiting.Awaits {
-			if ability, at := b.reading.CanSignal(shape, signal); ability != infer.Cannot && shape != waiting {
-				best[i], where = max(best[i], ability), at
-			}
+// settle marks the waits, and the actors, that are stuck when the locks are taken into account.
+func (q *inquiry) settle(r *stacks.Reading) {
+	if len(q.awaits) == 0 {
+		return
+	}
+	trial := newBuilder(r, q.scene, q.dump)
+	for _, w := range q.awaits {
+		trial.addAwait(w, w.helpers)
+	}
+	for _, report := range trial.snapshot.Hangs() {
+		for _, id := range report.Stuck {
+			trial.byID[id].stuck = true
 		}
-		for _, a := range byShape[shape] {
-			if where != nil || shape == waiting && a.Running() {
-				found = append(found, signaller{a, where})
+	}
+	for _, w := range q.awaits {
+		w.stuck = w.waiters[0].stuck
+		w.quiet = w.stuck && !q.matters(w.party)
+		w.helpers = slices.DeleteFunc(w.helpers, func(h helper) bool { return w.stuck && !h.actors[0].stuck })
+		for _, a := range w.waiters {
+			a.await = w
+		}
+	}
+	for hushed := true; hushed; {
+		hushed = false
+		for _, w := range q.awaits {
+			if w.stuck && !w.quiet && w.outlastsIdlers() {
+				w.quiet, hushed = true, true
 			}
 		}
 	}
-	if slices.Min(best) != infer.Would {
-		return nil
-	}
-	return found
 }
 
-func (b *builder) addWaits(waits []signalWait) {
-	for _, w := range waits {
-		var names []string
-		for _, signal := range w.waiters[0].Awaits {
-			names = append(names, signal.Name)
-		}
-		id := b.id(&instance{Lock: infer.Lock{Kind: graph.Signal}})
-		b.snapshot.Locks[id-1].Name = strings.Join(names, " or ")
-		for _, a := range w.waiters {
-			b.entry(a).Wait = &graph.Wait{Lock: id, Stack: a.Calls, For: a.Waited}
-		}
-		for _, s := range w.signallers {
-			g := b.entry(s.actor)
-			g.Holds = append(g.Holds, graph.Hold{Lock: id, Stack: s.at, Likely: b.reading.Dump.Cause != dump.Asleep})
+// outlastsIdlers reports whether the wait is only for the end of goroutines that are idle, which nobody has asked to stop.
+func (w *await) outlastsIdlers() bool {
+	insists := w.Test || w.Serves || w.wanted || w.waiters[0].Leaked || w.Await.Asked() || slices.ContainsFunc(w.Await.Cases(), func(c *stacks.Case) bool { return c.Sends() || c.Kind == graph.Pool })
+	others := slices.DeleteFunc(slices.Clone(w.helpers), func(h helper) bool { return h.party == w.party })
+	return !insists && len(others) > 0 && !slices.ContainsFunc(others, func(h helper) bool { return !h.quiet() })
+}
+
+func (h helper) quiet() bool { return h.actors[0].await != nil && h.actors[0].await.quiet }
+
+// nearby is how many calls may lie between a helper and its signal, for it to be named as the cause of a wait.
+const nearby = 3
+
+// causes returns the helpers that a stuck wait is really for. If there are none, it is a root cause itself.
+func (w *await) causes() (causes []helper) {
+	slices.SortStableFunc(w.helpers, func(a, b helper) int { return cmp.Compare(a.Calls, b.Calls) })
+	for _, h := range w.helpers {
+		switch {
+		case h.Framework || h.party == w.party && !h.Holds || len(h.Stack) == 0:
+		case h.quiet() || h.Calls > nearby && h.actors[0].wait == nil:
+			w.parked = append(w.parked, h)
+		case len(causes) == 0 || h.Calls == causes[0].Calls || h.Holds || w.own:
+			causes = append(causes, h)
 		}
 	}
+	return causes
+}
+
+// Bounds on a lead.
+const (
+	maxLeadDepth = 8
+	maxLeadWidth = 2
+)
+
+// lead adds the chain from a wait that is not stuck to those who are nearest to ending it.
+func (q *inquiry) lead(b *builder, p *party, depth int) {
+	if p.Await == nil || depth == maxLeadDepth || len(p.Await.Cases()) == 0 || b.entry(p.actors[0]).Wait != nil {
+		return
+	}
+	for _, w := range q.waitsOf(p, true) {
+		if w.waiters[0].stuck && !w.waiters[0].await.quiet {
+			continue
+		}
+		nearest := w.nearest()
+		w.open = true
+		b.addAwait(w, nearest)
+		for _, h := range nearest {
+			q.lead(b, h.party, depth+1)
+		}
+	}
+}
+
+// nearest returns the holders of a pool, or else the few helpers that are fewest calls from a signal. Among those, a
+// goroutine that the waiter started comes first, and one that is idle last.
+func (w *await) nearest() []helper {
+	waiter := w.waiters[0]
+	helpers := slices.DeleteFunc(w.helpers, func(h helper) bool { return h.Framework || len(h.Stack) == 0 || h.party == w.party && !h.Holds })
+	distance := func(h helper) int {
+		kin := slices.ContainsFunc(h.actors, func(a *actor) bool { return a.Parent == waiter.ID || a.ID == waiter.Parent })
+		return 4*h.Calls + 2*count(h.Await != nil && h.Await.Idle()) + count(!kin)
+	}
+	slices.SortStableFunc(helpers, func(a, b helper) int { return cmp.Compare(distance(a), distance(b)) })
+	for i, h := range helpers {
+		if !h.Holds && (!w.own || i > 2*maxLeadWidth) && (i >= maxLeadWidth || h.Calls > helpers[0].Calls+1) {
+			return helpers[:i]
+		}
+	}
+	return helpers
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }

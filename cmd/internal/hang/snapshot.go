@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/infer"
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
+	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // A builder turns a matched scene into a snapshot.
 type builder struct {
 	*scene
-	reading  *infer.Reading
+	reading  *stacks.Reading
+	dump     *dump.Dump
+	still    map[int64]bool
 	snapshot graph.Snapshot
 	locks    []*instance // by graph.LockID, less one
 	ids      map[*instance]graph.LockID
@@ -20,9 +23,9 @@ type builder struct {
 	byID     map[graph.GoroutineID]*actor
 }
 
-func newBuilder(r *infer.Reading, s *scene) *builder {
+func newBuilder(r *stacks.Reading, s *scene, d *dump.Dump) *builder {
 	b := &builder{
-		scene: s, reading: r, snapshot: graph.Snapshot{Version: graph.Version},
+		scene: s, reading: r, dump: d, snapshot: graph.Snapshot{Version: graph.Version},
 		ids: map[*instance]graph.LockID{}, entries: map[*actor]int{}, byID: map[graph.GoroutineID]*actor{},
 	}
 	for _, a := range s.actors {
@@ -63,9 +66,64 @@ func (b *builder) goroutine(a *actor) graph.Goroutine {
 	return g
 }
 
+// addAwaits adds the waits that are stuck and matter, and then the chains from those that need an explanation.
+func (b *builder) addAwaits(q *inquiry) {
+	for _, w := range q.awaits {
+		if w.stuck && !w.quiet {
+			causes := w.causes()
+			// A profile shows a goroutine that has just been woken as if it were still parked.
+			w.open = len(causes) == 0 && b.dump.Profile && !q.proved(w.party)
+			b.addAwait(w, causes)
+		}
+	}
+	for _, p := range q.parties {
+		drained := p.Await != nil && !p.Await.Idle() && slices.ContainsFunc(p.Await.Cases(), func(c *stacks.Case) bool { return c.Kind == graph.Pool })
+		if p.wanted || drained || p.Test && b.dump.Cause == dump.TimedOut && p.Await != nil && !p.Await.Idle() {
+			q.lead(b, p, 0)
+		}
+	}
+}
+
+// addAwait adds a wait, with a lock for each of its cases, which the helpers hold.
+func (b *builder) addAwait(w *await, helpers []helper) {
+	ids := map[*stacks.Case]graph.LockID{}
+	var locks []graph.LockID
+	add := func(kind graph.LockKind, name string) graph.LockID {
+		id := b.id(&instance{Lock: stacks.Lock{Kind: kind}})
+		b.snapshot.Locks[id-1].Name, b.snapshot.Locks[id-1].Open, locks = name, w.open, append(locks, id)
+		return id
+	}
+	for _, c := range w.Await.Cases() {
+		if c.Kind == graph.WaitGroup && !w.own {
+			ids[c] = add(graph.Signal, c.Name)
+		} else {
+			ids[c] = add(c.Kind, c.Name)
+		}
+	}
+	if len(locks) == 0 {
+		add(graph.Signal, map[bool]string{true: "nothing", false: "its " + w.Activity}[w.Await.Forever])
+	}
+	if len(helpers) > 0 { // the case that somebody could end comes first
+		i := slices.Index(locks, ids[helpers[0].of])
+		locks[0], locks[i] = locks[i], locks[0]
+	}
+	for _, a := range w.waiters {
+		g := b.entry(a)
+		g.State, g.Stack, g.Wait = "", nil, &graph.Wait{Lock: locks[0], Or: locks[1:], Stack: w.Await.Stack, For: a.Waited}
+	}
+	for _, h := range helpers {
+		for i, a := range h.actors {
+			if i == 0 || h.Holds || a.wait != nil || len(h.waits) > 1 { // otherwise one stands for all
+				g := b.entry(a)
+				g.Holds = append(g.Holds, graph.Hold{Lock: ids[h.of], Stack: h.Stack, Likely: b.dump.Cause != dump.Asleep})
+			}
+		}
+	}
+}
+
 func state(a *actor) string {
 	s := cmp.Or(a.State, a.Activity)
-	if a.State == "semacquire" { // older Go's word for several kinds of wait
+	if a.State == "semacquire" { // a WaitGroup's, before Go 1.24
 		s = cmp.Or(a.Activity, s)
 	}
 	if a.Waited > 0 {
@@ -78,7 +136,7 @@ func (b *builder) id(in *instance) graph.LockID {
 	if b.ids[in] == 0 {
 		b.locks = append(b.locks, in)
 		b.ids[in] = graph.LockID(len(b.locks))
-		b.snapshot.Locks = append(b.snapshot.Locks, graph.Lock{ID: b.ids[in], Kind: cmp.Or(in.Kind, graph.Mutex), Class: in.Name, Package: in.Class().Package})
+		b.snapshot.Locks = append(b.snapshot.Locks, graph.Lock{ID: b.ids[in], Kind: cmp.Or(in.Kind, graph.Mutex), Class: in.Name, Package: in.Class().Pkg, Abandoned: in.abandoned})
 	}
 	return b.ids[in]
 }

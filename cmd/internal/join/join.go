@@ -160,7 +160,7 @@ func (j *joiner) classes(s sighting, end func(analyzer.Edge) analyzer.Class) (cl
 }
 
 func (j *joiner) learn(x *instance, taken graph.Stack, mixed map[site]bool, matched []analyzer.Class) {
-	x.narrow(j.source.takes[siteOf(taken.Site())])
+	x.narrow(j.source.takes(taken.Site()))
 	x.narrow(matched)
 	if at := portable(taken.Site()); len(taken) > 0 && !mixed[at] && !slices.Contains(x.sites, at) {
 		x.sites = append(x.sites, at)

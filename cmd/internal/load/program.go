@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"go/token"
 	"os"
 
 	"golang.org/x/tools/go/packages"
@@ -15,8 +14,6 @@ import (
 
 // A Program is the analyzed packages of one command line.
 type Program struct {
-	Fset *token.FileSet // only from [Options.Analyze]
-
 	// Packages holds the named packages and all that they import, each after
 	// its imports. A package with tests may be here twice, with and without
 	// its test files; at most one of the two is a root.

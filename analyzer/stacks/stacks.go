@@ -1,22 +1,29 @@
-// Package infer works out what each goroutine of a dump holds and waits for.
+// Package stacks reads the stack traces of a program against its records: what
+// each goroutine holds, what it waits for, and whose waits it can still end.
 //
-// The innermost frames say how it is blocked. The analyzer's held set at each
-// frame's call site says what it holds. Following arguments from frame to
-// frame says which of those locks are one, and ties them to the addresses in
-// the dump. Nothing here compares two goroutines; package hang does that.
-package infer
+//	goroutine 7 [sync.Mutex.Lock]:
+//	bank.(*Log).Flush(0xc000010040)    log.go:9
+//	bank.(*Bank).Close(0xc000010000)   bank.go:21
+//
+// The innermost frames say how it is blocked. The record says that Close holds
+// b.mu at line 21, and passes b.log on. So goroutine 7 holds the Bank.mu of
+// 0xc000010000, and waits for the Log.mu of 0xc000010040. For any other wait it
+// has an [Await], and [Shape.Signals] says which goroutines could end that.
+// Nothing here decides whether a program hangs.
+package stacks
 
 import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer"
-	"github.com/lockgraph/lockgraph/cmd/internal/dump"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// A Goroutine is a goroutine of the dump with what was inferred about it.
-type Goroutine struct {
-	*dump.Goroutine
+// An Inferred is a goroutine with what was inferred about it.
+type Inferred struct {
+	*Goroutine
 	*Shape
 	Holds []Claim // oldest first
 	// Wait is the lock that it is blocked on, if any.
@@ -32,14 +39,21 @@ type Shape struct {
 	Calls graph.Stack
 	// Activity says how it is blocked, as the runtime would; a profile leaves that out.
 	Activity string
-	// Awaits is the channels, WaitGroup or Cond that it is blocked on. Any one would wake it.
-	Awaits []Signal
-	// Blind says that frames are missing or do not match the source, so it may hold more.
+	// Await is its wait for anything but a lock, if it has one.
+	Await *Await
+	// Blind says that frames are missing or do not match the source, so it may hold or signal anything.
 	Blind bool
-	// Findings are the analyzer's findings at its frames.
-	Findings []Finding
+	// Test says that it runs a test, and Serves that it answers a request. Somebody waits for either.
+	Test, Serves bool
 
-	reading block
+	reading *Reading
+	block
+	example *Goroutine
+	calls   graph.Stack // one for each frame
+	places  []*place
+	creator *place
+	ahead   []signals.Position
+	clues   []clue
 	frames  []*activation // nil for a frame without source
 	holds   []claim
 	target  *claim // the lock whose method it is in
@@ -52,6 +66,8 @@ type Claim struct {
 	Stack graph.Stack
 	// Maybe says that only some paths to the call site hold the lock.
 	Maybe bool
+	// Kept says that a panic is leaving its frame, which has deferred nothing that could release it.
+	Kept bool
 	// Several says that a loop took it, so that it may stand for any number of locks of its class.
 	Several bool
 }
@@ -83,10 +99,10 @@ func (l Lock) Resembles(other Lock) bool {
 }
 
 // A Class is the declaration of a field or variable.
-type Class analyzer.Class
+type Class ident.Class
 
-// An Expr numbers an expression for a lock.
-type Expr int
+// An Expr is an expression for a lock.
+type Expr struct{ path ident.Path }
 
 // A Scope says how far an [Expr] has one meaning.
 type Scope int

@@ -1,9 +1,8 @@
-package infer
+package stacks
 
 import (
 	"strings"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -22,6 +21,7 @@ const (
 	opSend
 	opReceive
 	opSelect
+	opSleep // a select without cases
 )
 
 // A block is the reading of a stack's innermost frames, those of the runtime and of package sync.
@@ -51,12 +51,14 @@ var blockingCalls = map[string]block{
 	"(*WaitGroup).Wait":       {op: opGroup},
 }
 
+var runtimeCalls = map[string]op{"runtime.chansend": opSend, "runtime.chanrecv": opReceive, "runtime.selectgo": opSelect, "runtime.block": opSleep}
+
 var activities = map[op]string{
-	opCond: "sync.Cond.Wait", opGroup: "sync.WaitGroup.Wait", opSend: "chan send", opReceive: "chan receive", opSelect: "select",
+	opCond: "sync.Cond.Wait", opGroup: "sync.WaitGroup.Wait", opSend: "chan send", opReceive: "chan receive", opSelect: "select", opSleep: "select (no cases)",
 }
 
 // readBlock goes by function names, since states differ between Go releases and a profile has none.
-func readBlock(g *dump.Goroutine) block {
+func readBlock(g *Goroutine) block {
 	b := block{op: channelOp(g.State)}
 	for _, f := range g.Stack {
 		if !isPlumbing(f) || f.AfterGap {
@@ -65,7 +67,10 @@ func readBlock(g *dump.Goroutine) block {
 		if call, ok := blockingCalls[f.Name()]; ok && f.Package() != "runtime" {
 			b.enter(call)
 		}
-		b.parked = b.parked || strings.Contains(f.Func, "Semacquire")
+		if b.op == opOther && g.State == "" { // a binary profile has the runtime's frames
+			b.op = runtimeCalls[f.Func]
+		}
+		b.parked = b.parked || f.Func == "runtime.gopark" || strings.Contains(f.Func, "Semacquire")
 		b.user++
 	}
 	if b.op == opOnce && !b.parked { // it runs the function, which has no frame of the user's
@@ -84,6 +89,9 @@ func (b *block) enter(call block) {
 }
 
 func channelOp(state string) op {
+	if state == "select (no cases)" {
+		return opSleep
+	}
 	for _, o := range []op{opSend, opReceive, opSelect} {
 		if strings.HasPrefix(state, activities[o]) {
 			return o
@@ -93,7 +101,7 @@ func channelOp(state string) op {
 }
 
 // isPlumbing reports whether a frame belongs to the runtime, to sync, or to our stand-ins for sync.
-func isPlumbing(f dump.Frame) bool {
+func isPlumbing(f Frame) bool {
 	switch pkg := f.Package(); pkg {
 	case "runtime", "sync", "sync/atomic", "internal/sync", "internal/race":
 		return true
@@ -102,24 +110,24 @@ func isPlumbing(f dump.Frame) bool {
 	}
 }
 
-func isTracker(f dump.Frame) bool {
+func isTracker(f Frame) bool {
 	pkg := f.Package()
 	return pkg == ourRuntime+"lock" || strings.HasPrefix(pkg, ourRuntime+"internal/") || strings.HasPrefix(pkg, "internal/lockgraph")
 }
 
 // blocked reports whether g, whose frames are within a lock's methods, is parked there.
-func (b block) blocked(g *dump.Goroutine) bool {
+func (b block) blocked(g *Goroutine) bool {
 	if g.State == "" {
 		return b.parked || g.Headless
 	}
-	return !g.Running()
+	return !g.Running() && g.State != "syscall" && !strings.HasPrefix(g.State, "GC ")
 }
 
 // address returns the address of the lock that the innermost frames work on, or 0.
 //
 // The receiver of the outermost method is the lock. Failing that, package sync
 // keeps the Mutex that lockSlow works on at the very start of a Mutex and an RWMutex.
-func (b block) address(stack []dump.Frame) uint64 {
+func (b block) address(stack []Frame) uint64 {
 	for i := b.user - 1; i >= 0; i-- {
 		call, ok := blockingCalls[stack[i].Name()]
 		if !ok || call.op == opCond {
