@@ -100,7 +100,7 @@ func (f *File) resemblance(frame Frame) int {
 			return 1
 		}
 		return samePackage + shared
-	case shared > 1 && (closure || f.Root && path.Base(pkg) == path.Base(own)), f.Root && strings.HasPrefix(pkg, "command-line-arguments"):
+	case shared > 1 && closure, shared > 2 && f.Root && path.Base(pkg) == path.Base(own), f.Root && strings.HasPrefix(pkg, "command-line-arguments"):
 		return shared
 	}
 	return 0

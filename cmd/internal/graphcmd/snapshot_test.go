@@ -165,7 +165,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	whole := deadlocked(t)
 	call := within(t, map[string]string{
 		"cut.json": whole[:len(whole)/2], "empty.json": "", "foreign.json": `{"name":"left-pad"}`, "dump.txt": "goroutine 1 [running]:",
-		"newer.json": `{"version":2,"locks":[]}`, "huge.json": "", "nothing/notes.txt": "", "good.json": whole,
+		"newer.json": `{"version":3,"locks":[]}`, "huge.json": "", "nothing/notes.txt": "", "good.json": whole,
 	})
 	if err := os.Truncate(filepath.Join(call.Dir, "huge.json"), graph.MaxSize+1); err != nil {
 		t.Fatal(err)
@@ -174,7 +174,7 @@ func TestBadInputNamesTheCause(t *testing.T) {
 	expect(t, call, "empty.json", 2, "empty.json", "it is empty")
 	expect(t, call, "foreign.json", 2, "foreign.json: not a lockgraph snapshot")
 	expect(t, call, "dump.txt", 2, "dump.txt: not a lockgraph snapshot")
-	expect(t, call, "newer.json", 2, "version 2", "upgrade")
+	expect(t, call, "newer.json", 2, "version 3", "upgrade")
 	expect(t, call, "huge.json", 2, "256 MiB")
 	expect(t, call, "missing.json", 2, "missing.json: ")
 	expect(t, call, "nothing", 2, "neither snapshots")
