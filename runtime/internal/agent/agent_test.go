@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -219,5 +220,23 @@ func TestTimeoutWithoutALockWaitIsNoAllClear(t *testing.T) {
 	p.TimedOut()
 	if got := p.output.String(); !strings.Contains(got, "something that is not watched") || strings.Contains(got, string(graph.Quiet)) {
 		t.Errorf("it printed:\n%s", got)
+	}
+}
+
+// BenchmarkLongRing reviews a deadlock whose locks are all spelled alike.
+func BenchmarkLongRing(b *testing.B) {
+	for _, n := range []int{500, 5000} {
+		var s graph.Snapshot
+		for i := range graph.LockID(n) {
+			s.Goroutines = append(s.Goroutines, graph.Goroutine{
+				ID: graph.GoroutineID(i + 1), Holds: []graph.Hold{{Lock: i, Stack: at(4)}}, Wait: &graph.Wait{Lock: (i + 1) % graph.LockID(n), Stack: at(4)},
+			})
+		}
+		p, ring := start(Config{}, ""), s.Deadlocks()[0]
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				p.report(ring)
+			}
+		})
 	}
 }

@@ -210,14 +210,19 @@ func (h *Hold) noteHandoff(n *node) {
 	}
 }
 
-// passesOn reports whether a hold is one of a pile that the goroutine has taken for
-// others to release. A plain pair of locks is spared the check.
+// jobSite returns the hold's site if locks are taken there for others to release,
+// and otherwise zero.
 //
 //go:norace
-func (g *Goroutine) passesOn(h *Hold) bool { return g.n > 2 && h.atHandoffSite() }
+func (h *Hold) jobSite() uint64 {
+	if hash, slot := h.site(); *slot == hash {
+		return hash
+	}
+	return 0
+}
 
 //go:norace
-func (h *Hold) atHandoffSite() bool {
-	hash, slot := h.site()
-	return *slot == hash
+func (h *Hold) takenAt(site uint64) bool {
+	hash, _ := h.site()
+	return hash == site
 }

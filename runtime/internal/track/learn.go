@@ -21,11 +21,14 @@ func (g *Goroutine) learn(h *Hold) {
 	if h.way&Try != 0 || g.reporting {
 		return
 	}
-	var hash uint64
+	var hash, jobs uint64
 	last := g.n - 1
+	if last > 1 { // A pair is spared the check.
+		jobs = h.jobSite()
+	}
 	for i := 0; i < last; i = nextInWindow(i, last) {
 		held := &g.holds[i]
-		if g.passesOn(held) {
+		if jobs != 0 && held.takenAt(jobs) {
 			continue
 		}
 		ref := held.lock
@@ -52,7 +55,7 @@ func (g *Goroutine) learn(h *Hold) {
 		if !g.dropOverwritten(h, n) {
 			slot[0], slot[1] = hash, slot[0]
 		}
-		g.learnNew(h)
+		g.learnNew(h, jobs)
 	}
 }
 
@@ -104,15 +107,16 @@ func (h *Hold) label(n *node, newest *Hold) uint64 {
 //go:norace
 func (h *Hold) groupedWith(other *Hold) bool { return h.group != 0 && h.group == other.group }
 
-// learnNew adds a nesting that may be new, and reports what it completes.
+// learnNew adds a nesting that may be new, and reports what it completes. It
+// leaves out the holds that were taken at the site jobs.
 //
 //go:norace
-func (g *Goroutine) learnNew(h *Hold) {
+func (g *Goroutine) learnNew(h *Hold, jobs uint64) {
 	var buf [4]taking
 	held, last := buf[:0], g.n-1
 	for i := 0; i < last; i = nextInWindow(i, last) {
 		other := &g.holds[i]
-		if g.passesOn(other) {
+		if jobs != 0 && other.takenAt(jobs) {
 			continue
 		}
 		if n := other.lock.node(); !other.ended(n) && n.orders() {

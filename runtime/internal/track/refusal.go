@@ -1,7 +1,6 @@
 package track
 
 import (
-	"slices"
 	"time"
 	"unsafe"
 
@@ -159,14 +158,18 @@ func (t *refusalTable) sample() (samples []refusal) {
 	return samples
 }
 
-// addRefused adds the refusals that still stand.
+// addRefused adds the refusals that still stand, and drops the others.
 func (p *snapshot) addRefused() {
 	samples := refusals.sample()
 	if len(samples) == 0 {
 		return
 	}
 	holds := holdsByLock(p.samples)
-	for _, r := range slices.DeleteFunc(samples, func(r refusal) bool { return !r.stands(holds[r.lock], r.since) }) {
+	for _, r := range samples {
+		if !r.stands(holds[r.lock], r.since) {
+			refusals.drop(r.lock)
+			continue
+		}
 		wait := graph.Wait{Lock: p.lock(&r.use), Mode: r.way.mode(), Stack: p.stacks.of(r.stack), For: time.Duration(uptime() - r.since), GaveUp: true}
 		p.Refused = append(p.Refused, graph.Goroutine{ID: graph.GoroutineID(r.goroutine), More: r.count - 1, Wait: &wait})
 	}

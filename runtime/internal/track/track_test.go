@@ -188,3 +188,18 @@ func TestJobsLockedForAWorkerAreNotNested(t *testing.T) {
 		t.Error("the last job is in the order graph")
 	}
 }
+
+func TestSavedGraphGoesOutOfDateWhileSomebodyWaits(t *testing.T) {
+	b, m := newBench(t), new(sync.Mutex)
+	old := current()
+	Configure(func(s *Settings) { s.Grace = time.Millisecond })
+	defer Configure(func(s *Settings) { *s = old })
+	idle := Shape()
+	b.g.Wait(ref(m), Exclusive, &Stack{1}, nil)
+	time.Sleep(5 * time.Millisecond)
+	waiting := Shape()
+	b.g.EndWait()
+	if waiting == idle || Shape() != idle {
+		t.Errorf("the shape went from %d to %d to %d", idle, waiting, Shape())
+	}
+}
