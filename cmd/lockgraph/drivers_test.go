@@ -14,7 +14,10 @@ import (
 )
 
 // A finding is what every driver can say of one.
-type finding struct{ position, check, message string }
+type finding struct {
+	position, check, message string
+	possible                 bool
+}
 
 // The drivers differ in which facts reach a package, so agreement is not given.
 // The nested module testdata/golangci holds golangci-lint to the same findings.
@@ -23,10 +26,13 @@ func TestDriversAgree(t *testing.T) {
 	fixtures, err := filepath.Abs(checkout + "/testdata/fixtures")
 	must(t, err)
 	want := underAnalysistest(t, fixtures)
-	for _, check := range slices.DeleteFunc(analyzer.Checks(), func(c analyzer.Check) bool { return !(analyzer.Config{}).Runs(c) }) {
+	for _, check := range analyzer.Checks() {
 		if !slices.ContainsFunc(want, func(f finding) bool { return f.check == string(check) }) {
 			t.Errorf("the fixtures have no finding of %s", check)
 		}
+	}
+	if !slices.ContainsFunc(want, func(f finding) bool { return f.possible }) {
+		t.Error("the fixtures have no possible finding")
 	}
 	s := sessionIn(t, fixtures)
 	for driver, got := range map[string][]finding{"go vet": underVet(s), "check": underCheck(s)} {
@@ -38,9 +44,11 @@ func TestDriversAgree(t *testing.T) {
 	}
 }
 
-// newFinding drops the check's name, which only some drivers put in the message.
+// newFinding takes the check's name and the certainty out of the message, where
+// only some drivers put them.
 func newFinding(position, check, message string) finding {
-	return finding{position, check, strings.TrimPrefix(message, check+": ")}
+	message, _, possible := strings.Cut(strings.TrimPrefix(message, check+": "), " (possible")
+	return finding{position, check, message, possible}
 }
 
 // ignoreWants leaves the fixtures' "want" comments to the analyzer's own test.
@@ -49,7 +57,7 @@ type ignoreWants struct{}
 func (ignoreWants) Errorf(string, ...any) {}
 
 func underAnalysistest(t *testing.T, dir string) (findings []finding) {
-	for _, result := range analysistest.Run(ignoreWants{}, dir, analyzer.Analyzer, "./...") {
+	for _, result := range analysistest.Run(ignoreWants{}, dir, analyzer.New(analyzer.Config{Possible: true, Callout: true}), "./...") {
 		must(t, result.Action.Err)
 		for _, d := range result.Action.Diagnostics {
 			findings = append(findings, newFinding(result.Action.Package.Fset.Position(d.Pos).String(), d.Category, d.Message))
@@ -59,7 +67,7 @@ func underAnalysistest(t *testing.T, dir string) (findings []finding) {
 }
 
 func underVet(s *session) (findings []finding) {
-	if s.run("go", "vet", "-json", "-vettool=$LOCKGRAPH", "./..."); s.status != 0 {
+	if s.run("go", "vet", "-json", "-vettool=$LOCKGRAPH", "-lockgraph.possible", "-lockgraph.callout", "./..."); s.status != 0 {
 		s.t.Fatalf("go vet: %s", s.stderr)
 	}
 	for decoder := json.NewDecoder(strings.NewReader(s.stdout)); decoder.More(); {
@@ -75,19 +83,19 @@ func underVet(s *session) (findings []finding) {
 }
 
 func underCheck(s *session) (findings []finding) {
-	if s.run("lockgraph", "check", "-format=json", "./..."); s.status != 1 {
+	if s.run("lockgraph", "check", "-format=json", "-possible", "-callout", "./..."); s.status != 1 {
 		s.t.Fatalf("check: status %d: %s", s.status, s.stderr)
 	}
 	var result struct {
 		Findings []struct {
-			Check, File, Message string
-			Line, Column         int
+			Check, File, Message, Certainty string
+			Line, Column                    int
 		}
 	}
 	must(s.t, json.Unmarshal([]byte(s.stdout), &result))
 	for _, f := range result.Findings {
 		position := fmt.Sprintf("%s:%d:%d", filepath.Join(s.dir, f.File), f.Line, f.Column)
-		findings = append(findings, newFinding(position, f.Check, f.Message))
+		findings = append(findings, finding{position, f.Check, f.Message, f.Certainty == "possible"})
 	}
 	return findings
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,6 +88,22 @@ func TestJSON(t *testing.T) {
 	clean := written(t, func(w io.Writer) error { return report.WriteJSON(w, report.Result{}) })
 	if got, want := strings.Join(strings.Fields(clean), ""), `{"version":1,"findings":[]}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// The first release wrote released-v1.json. Never regenerate it.
+func TestJSONKeepsEveryReleasedField(t *testing.T) {
+	released, err := os.ReadFile(filepath.Join("testdata", "released-v1.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A field is known by its depth, its name, and whether it is a string, a list or a number.
+	field := regexp.MustCompile(`\n +"\w+": ["\[]?`)
+	now := field.FindAllString(written(t, func(w io.Writer) error { return report.WriteJSON(w, report.Result{Findings: findings()}) }), -1)
+	for _, old := range field.FindAllString(string(released), -1) {
+		if !slices.Contains(now, old) {
+			t.Errorf("%q is gone", old)
+		}
 	}
 }
 
