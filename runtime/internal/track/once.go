@@ -1,6 +1,7 @@
 package track
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
@@ -14,20 +15,31 @@ type Once struct {
 	serial uint64
 }
 
+// spareOnces serves the goroutines that have no record.
+var spareOnces = sync.Pool{New: func() any { return new(Once) }}
+
 // NewOnce returns a Once. The record may be nil.
-//
-//go:norace
 func (g *Goroutine) NewOnce() Once {
-	// Sharing a counter would order its users in the race detector's eyes.
-	if g == nil || sys.Race {
+	if sys.Race { // Sharing a counter would order its users in the detector's eyes.
 		return Once{used: new(atomic.Uint64)}
 	}
-	if g.once.used == nil || g.once.used.Load() == g.once.serial {
-		g.once = Once{used: new(atomic.Uint64)}
-	} else {
-		g.once.serial++
+	if g != nil {
+		return g.once.next()
 	}
-	return g.once
+	latest := spareOnces.Get().(*Once)
+	o := latest.next()
+	spareOnces.Put(latest)
+	return o
+}
+
+// next replaces o with a new one, which has the same counter if o has been used.
+func (o *Once) next() Once {
+	if o.used == nil || o.used.Load() == o.serial {
+		*o = Once{used: new(atomic.Uint64)}
+	} else {
+		o.serial++
+	}
+	return *o
 }
 
 // Use reports whether this is the first use.
