@@ -77,7 +77,7 @@ func startNginx(t *testing.T, program, upstream string) *http.Client {
 		t.Fatal(err)
 	}
 	addr, dir := free.Addr().String(), t.TempDir()
-	free.Close()
+	_ = free.Close() // nginx says so if the port is not free
 	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, addr, upstream), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,12 +55,7 @@ func newDriver(ctx context.Context, env *cli.Env, roots []root) (*driver, error)
 		n.types = sync.OnceValues(func() (*types.Package, error) { return d.readExports(n) })
 		d.nodes[p] = n
 	}
-	total := 0
-	for range packages.Postorder(preferred(roots)) {
-		total++
-	}
-	d.progress = newProgress(terminal(env), time.Now)
-	d.progress.begin("packages analyzed", total)
+	d.progress = newProgress(terminal(env), time.Now, len(slices.Collect(packages.Postorder(preferred(roots)))))
 	return d, err
 }
 

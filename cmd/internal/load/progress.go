@@ -15,7 +15,7 @@ const (
 	eraseLine   = "\r\x1b[K"
 )
 
-// A progress is one line on a terminal that counts the steps of a long run.
+// A progress is one line on a terminal that counts the packages of a long run.
 // It is safe for concurrent use.
 type progress struct {
 	w   io.Writer
@@ -24,19 +24,11 @@ type progress struct {
 	mu          sync.Mutex
 	next        time.Time // of the earliest redraw
 	shown       bool
-	stage       string
-	done, total int // total is 0 if unknown
+	done, total int
 }
 
-func newProgress(w io.Writer, now func() time.Time) *progress {
-	return &progress{w: w, now: now, next: now().Add(quietFor)}
-}
-
-// begin starts to count the steps of another stage.
-func (p *progress) begin(stage string, total int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.stage, p.done, p.total = stage, 0, total
+func newProgress(w io.Writer, now func() time.Time, total int) *progress {
+	return &progress{w: w, now: now, total: total, next: now().Add(quietFor)}
 }
 
 func (p *progress) step() {
@@ -48,10 +40,7 @@ func (p *progress) step() {
 		return
 	}
 	p.next, p.shown = now.Add(redrawEvery), true
-	fmt.Fprintf(p.w, "%slockgraph: %s: %d", eraseLine, p.stage, p.done)
-	if p.total > 0 {
-		fmt.Fprintf(p.w, " of %d", p.total)
-	}
+	fmt.Fprintf(p.w, "%slockgraph: packages analyzed: %d of %d", eraseLine, p.done, p.total)
 }
 
 // erase leaves the terminal as it was found.

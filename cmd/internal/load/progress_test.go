@@ -9,8 +9,7 @@ import (
 func TestProgressShowsOnlyOnLongRuns(t *testing.T) {
 	var out strings.Builder
 	var now time.Time
-	p := newProgress(&out, func() time.Time { return now })
-	p.begin("packages analyzed", 9)
+	p := newProgress(&out, func() time.Time { return now }, 9)
 	p.step()
 	if p.erase(); out.Len() > 0 {
 		t.Fatalf("a short run printed %q", &out)
