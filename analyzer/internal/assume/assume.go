@@ -53,6 +53,12 @@ const (
 	InDependency
 	LogHandler
 	HookCallsBack
+	OnceRunning
+	FullBuffer
+	QueuedWriter
+	DoomedPath
+	LockFlag
+	OtherKind
 
 	// These hide findings.
 	Compared
@@ -104,6 +110,12 @@ var rules = map[Set]struct{ name, text string }{
 	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault that lies wholly inside it"},
 	LogHandler:        {"log-handler", "the logger has whichever of slog's text and JSON handlers calls this method"},
 	HookCallsBack:     {"hook-calls-back", "a hook that is given an object calls the methods that the object exports"},
+	OnceRunning:       {"once-running", "a Once is running for the first time while another goroutine comes to it under a lock"},
+	FullBuffer:        {"full-buffer", "a channel has no room, although its buffer is huge or its size is not known"},
+	QueuedWriter:      {"queued-writer", "a writer queues between two readers just as three or more other goroutines close the ring"},
+	DoomedPath:        {"doomed-path", "a path runs that can only end in a panic"},
+	LockFlag:          {"lock-flag", "a field that is passed to say whether to lock says so while the lock is held"},
+	OtherKind:         {"other-kind", "the locked object is of a kind that its callee treats as the exception"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

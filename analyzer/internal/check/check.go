@@ -11,6 +11,7 @@ package check
 import (
 	"cmp"
 	"go/token"
+	"maps"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
@@ -49,11 +50,16 @@ type scope struct {
 }
 
 // Package returns the findings of one package, in the order of their positions.
-func Package(r *record.Record, config Config) []Finding { return newChecker(config).record(r) }
+func Package(r *record.Record, config Config) []Finding { return newChecker(config).record(r, nil) }
 
-func (c *checker) record(r *record.Record) (findings []Finding) {
+// record checks the layers of r. What its tests bring to light may be placed in
+// any of the named packages.
+func (c *checker) record(r *record.Record, named map[string]*record.Record) (findings []Finding) {
 	for _, l := range r.Layers() {
 		s := c.newScope(l, map[string]*record.Record{r.Path: r})
+		if l.Test {
+			maps.Copy(s.homes, named)
+		}
 		s.checkDirectives()
 		s.checkRelocks()
 		s.checkLeaks()

@@ -27,7 +27,7 @@ func Join(roots []*record.Record, joint *record.Layer, config Config) *Program {
 	}
 	var findings []Finding
 	for r := range j.roots() {
-		findings = append(findings, j.record(r)...)
+		findings = append(findings, j.record(r, homes)...)
 		j.program.Gaps = append(j.program.Gaps, Gaps(r)...)
 	}
 	j.checkRelocks()

@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/program"
@@ -156,7 +157,7 @@ func (s *Site) liftEffect(c *Context, e summary.Effect) (summary.Effect, bool) {
 	if !possible || e.Op == summary.Take && s.Fresh(e.Target.Path) {
 		return e, false
 	}
-	e.When, e.Assumes = when.Keep(guardsEffects), e.Assumes|c.Assumes
+	e.When, e.Assumes = when.Keep(guardsEffects), e.Assumes|c.Assumes|Flagged(&e)
 	var own []summary.Hold
 	if !e.Async && !e.Ordered {
 		own = f.pkg.Program.Without(c.Held, e.Released)
@@ -176,6 +177,15 @@ func (s *Site) liftEffect(c *Context, e summary.Effect) (summary.Effect, bool) {
 		}
 	}
 	return f.pkg.Program.ExportEffect(e), !e.Ordered || len(e.Held) > 0
+}
+
+// Flagged returns what it takes for a callee's effect to happen, if that depends on
+// a bool parameter for which a field is passed.
+func Flagged(e *summary.Effect) assume.Set {
+	if e.Op == summary.Take && slices.ContainsFunc(e.When, func(c summary.Cond) bool { return c.Y == ident.True && c.X.Last().Kind == ident.Down }) {
+		return assume.LockFlag
+	}
+	return 0
 }
 
 // guardsEffects keeps the conditions that an argument is likely to decide.

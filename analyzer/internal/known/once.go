@@ -20,10 +20,10 @@ func (t *tables) addOnce() {
 }
 
 // once describes a once func, or the making of one. Its hidden Once is known by
-// the function that it wraps; and as somebody will call it, making it is like
-// starting that call.
+// the function that it wraps, if that captures nothing and so is one of a kind. As
+// somebody will call it, making it is like starting that call.
 func once(id summary.FuncID, wrapped summary.Value) *summary.Summary {
-	if wrapped.Shape == nil || wrapped.Shape.Func.Name == "" {
+	if wrapped.Shape == nil || wrapped.Shape.Func.Name == "" || len(wrapped.Shape.Bound) > 0 {
 		if id == onceFunc {
 			return does(calls(0))
 		}

@@ -37,8 +37,8 @@ func (l *linker) callout(site *flow.Site, held []summary.Hold, c record.Callout)
 // reenter finds the relocks of a hook that an importer sets, and that is given an
 // object while that object is locked. It can do little with it but call its methods.
 func (l *linker) reenter(at origin, call *summary.Effect) {
-	if slot, _ := call.Target.Path.Slot(); slot.IsZero() {
-		return // a func that is passed for one call is there to run under the lock
+	if slot, _ := call.Target.Path.Slot(); slot.IsZero() || call.Trace.Len() > 2 {
+		return // a func that is passed for one call is there to run under the lock; one far below is seldom reached under it
 	}
 	for _, h := range call.Held {
 		for _, arg := range call.Call.Args {

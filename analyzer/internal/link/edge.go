@@ -73,6 +73,9 @@ func (l *linker) byClass(p *pair) assume.Set {
 	if assumes&assume.AnyCallback != 0 {
 		assumes = assumes&^assume.AnyCallback | l.prog.Assume(assume.CallbackOfClass)
 	}
+	if p.take.Mode == summary.Once {
+		assumes |= l.prog.Assume(assume.OnceRunning)
+	}
 	if p.from == p.to {
 		return assumes
 	}

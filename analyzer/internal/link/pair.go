@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/flow"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -26,10 +27,12 @@ func (p *pair) conditions() (assumes assume.Set) {
 	if n := p.take.Trace.Conditions(); n > 2*plausible || n > plausible && !p.held.Path.Same(p.take.Target.Path) {
 		assumes |= assume.ManyConditions
 	}
-	if _, taken := p.local(); taken.Counted {
-		assumes |= assume.LastReference
+	_, taken := p.local()
+	otherKind := func(c *summary.Condition) bool { return c.Nested && c.Other && c.Field.Owner() == p.from.Owner() }
+	if p.from == p.to && taken.Next.Find(func(site *summary.Site) bool { return site.When.Any(otherKind) }) != nil {
+		assumes |= assume.OtherKind
 	}
-	return assumes
+	return assumes | taken.Assumes
 }
 
 // inNewObject reports whether the lock is part of an object that the pair's function makes.
@@ -48,7 +51,7 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	if e.Retaken && (p.from == p.to || slices.Contains(e.Target.Path.Steps(0), ident.CondStep)) {
 		return // the Cond's lock is not known, and may be this one
 	}
-	p.take.Assumes |= l.prog.Assume(p.conditions())
+	p.take.Assumes |= l.prog.Assume(p.conditions() | flow.Flagged(e))
 	if h.Path.Same(e.Target.Path) && !h.Many {
 		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
 			l.relocks.add(pairKey{taken: e.Trace.Site, from: p.from, held: p.callback()}, &p)

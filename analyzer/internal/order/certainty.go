@@ -54,7 +54,9 @@ func (g *Graph) assumes(inversion Inversion) assume.Set {
 		next := ring[(i+1)%len(ring)]
 		if assumes |= e.Assumes; e.To.Mode == summary.Read && next.From.Mode == summary.Read {
 			_, writer := g.Written(e.To.Class)
-			assumes |= writer
+			if assumes |= writer; len(ring) > 2 {
+				assumes |= assume.QueuedWriter
+			}
 		}
 		if e != next && byState(e, next) {
 			assumes |= assume.EitherState

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 )
 
@@ -23,6 +24,7 @@ type Site struct {
 	Func      string // such as "Bank.Transfer"
 	Text      string // such as "a.mu.Lock"
 	Branch    bool   // off the main line of its function: within an if, a case or a loop
+	Doomed    bool   // every path from it ends in a panic
 	Generated bool   // in a file that a program wrote
 
 	When *Condition // what decides whether it runs, the innermost first
@@ -39,6 +41,7 @@ type Setting struct {
 type Condition struct {
 	Setting      // Value is zero unless the site runs only with that one
 	Count   bool // it, or one around it, tests a count that has just been lowered
+	Other   bool // the site runs when a number is not some constant
 	Nested  bool // the site is inside the if or case, not past an early return
 	Outer   *Condition
 }
@@ -67,10 +70,10 @@ func ComparePositions(a, b token.Position) int {
 type Trace struct {
 	Site     *Site
 	Next     *Trace
-	Last     *Site // the innermost step
-	Steps    int   // from here on
-	Branches int   // of those, the ones that are off the main line
-	Counted  bool  // one of them runs only when a count has fallen
+	Last     *Site      // the innermost step
+	Steps    int        // from here on
+	Branches int        // of those, the ones that are off the main line
+	Assumes  assume.Set // what it takes for all of them to run
 }
 
 // At returns the trace of one step.
@@ -104,8 +107,14 @@ func (t *Trace) From(site *Site) *Trace {
 	if site.Branch {
 		head.Branches++
 	}
-	if head.Counted = site.When != nil && site.When.Count; t != nil {
-		head.Last, head.Counted = t.Last, head.Counted || t.Counted
+	if site.When != nil && site.When.Count {
+		head.Assumes |= assume.LastReference
+	}
+	if site.Doomed {
+		head.Assumes |= assume.DoomedPath
+	}
+	if t != nil {
+		head.Last, head.Assumes = t.Last, head.Assumes|t.Assumes
 	}
 	return head
 }

@@ -1,6 +1,7 @@
 package values
 
 import (
+	goconstant "go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -44,6 +45,8 @@ func (f *Func) describeTest(v ssa.Value, answer bool) (c summary.Condition) {
 			c = f.describeTest(v.X, answer)
 			if c.Value = (ident.Path{}); !c.Field.IsZero() && (v.Op == token.EQL && answer || v.Op == token.NEQ && !answer) {
 				c.Value = constant(with)
+			} else if with.Value != nil && with.Value.Kind() == goconstant.Int && goconstant.Sign(with.Value) != 0 {
+				c.Other = !c.Field.IsZero() && (v.Op == token.EQL || v.Op == token.NEQ)
 			}
 		}
 		return c
@@ -167,4 +170,17 @@ func (f *Func) settingOf(instr ssa.Instruction) summary.Setting {
 func isBasic(t types.Type) bool {
 	_, basic := t.Underlying().(*types.Basic)
 	return basic
+}
+
+// doomed reports whether every path from b ends in a panic, in a function that can
+// also return.
+func (f *Func) doomed(b *ssa.BasicBlock) bool {
+	if f.doom == nil {
+		f.doom = make([]bool, len(f.SSA.Blocks))
+		for _, b := range slices.Backward(f.SSA.DomPreorder()) {
+			end, panics := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
+			f.doom[b.Index] = panics && end.Pos().IsValid() || len(b.Succs) > 0 && !slices.ContainsFunc(b.Succs, func(next *ssa.BasicBlock) bool { return !f.doom[next.Index] })
+		}
+	}
+	return f.doom[b.Index] && !f.doom[0]
 }

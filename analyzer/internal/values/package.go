@@ -69,6 +69,7 @@ type Func struct {
 	last    *ssa.BasicBlock // see mainLine
 
 	conditions map[*ssa.BasicBlock]*summary.Condition
+	doom       []bool // by block
 	settings   []setting
 }
 

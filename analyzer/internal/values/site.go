@@ -26,6 +26,7 @@ func (f *Func) Site(instr ssa.Instruction) *summary.Site {
 	if site == nil {
 		site = f.SiteAt(pos)
 		site.Branch, site.When, site.Sets = !instr.Block().Dominates(f.mainLine()), f.conditionsOf(instr.Block()), f.setsAfter(instr)
+		site.Doomed = f.doomed(instr.Block())
 	}
 	return site
 }

@@ -2,6 +2,7 @@ package values
 
 import (
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -21,7 +22,8 @@ type evidence struct {
 	mutual          bool // set to an object that is made with its own, and keeps it
 	linked          bool // set to the object into which its own is put
 	via             ident.Class
-	open, buffered  bool
+	open, made      bool
+	buffer          int
 	ownership       assume.Set
 	concluded       bool
 }
@@ -40,7 +42,7 @@ func (t *traits) of(c ident.Class) *evidence {
 // a field does not change what it is.
 func (t traits) conclude(r *record.Record) {
 	for class, e := range t {
-		found := record.Traits{Sole: e.given && !e.borrowed, Open: e.open, Buffered: e.buffered, Back: e.back(), Via: e.via}
+		found := record.Traits{Sole: e.given && !e.borrowed, Open: e.open, Made: e.made, Buffer: e.buffer, Back: e.back(), Via: e.via}
 		if class.Pkg == r.Path && !e.concluded && found != (record.Traits{}) {
 			r.Fields.Set(class, found)
 		}
@@ -68,11 +70,6 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 		return
 	}
 	made := s.Definition(value.Root())
-	if isChan(st.Val.Type()) {
-		e := s.pkg.traits.of(class)
-		e.buffered = e.buffered || Buffered(made)
-		return
-	}
 	if _, pointer := ident.Deref(st.Val.Type()); !pointer && !types.IsInterface(st.Val.Type()) {
 		return
 	}
@@ -87,14 +84,15 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 	}
 }
 
-// Buffered reports whether v makes a channel that may have a buffer.
-func Buffered(v ssa.Value) bool {
-	made, ok := v.(*ssa.MakeChan)
-	if !ok {
-		return false
+// noteChannel records the buffer of v, if that makes a channel of the class.
+func (s *scan) noteChannel(class ident.Class, v ssa.Value) {
+	if made, ok := v.(*ssa.MakeChan); ok && !class.IsZero() {
+		e, buffer := s.pkg.traits.of(class), int64(math.MaxInt32)
+		if size, constant := made.Size.(*ssa.Const); constant {
+			buffer = min(buffer, size.Int64())
+		}
+		e.made, e.buffer = true, max(e.buffer, int(buffer))
 	}
-	size, constant := made.Size.(*ssa.Const)
-	return !constant || size.Int64() > 0
 }
 
 // pointsBack reports whether storing v in field looks like the setting of a

@@ -74,10 +74,19 @@ func Find(prog *program.Program, funcs []*record.Func) (found []record.Stall) {
 	return found
 }
 
+// huge is the size from which a buffer is meant never to fill.
+const huge = 1 << 16
+
 func (f *finder) recorded(s stall) record.Stall {
 	assumes := (s.held.Assumes | s.wait.Assumes | s.wait.Target.Assumes) &^ assume.OfInstances
+	if assumes |= s.wait.Trace.Assumes; s.wait.Trace.Conditions() > routine {
+		assumes |= assume.ManyConditions
+	}
 	if s.wait.Op != summary.Wait {
 		assumes |= assume.OnlyPeers
+	}
+	if traits := f.prog.Traits(f.prog.Class(s.wait.Target.Path)); s.wait.Op == summary.Send && (!traits.Made || traits.Buffer >= huge) {
+		assumes |= assume.FullBuffer
 	}
 	return record.Stall{
 		Held: record.Op{Class: f.prog.Class(s.held.Path), Mode: s.held.Mode, Trace: s.held.Trace},
@@ -159,7 +168,7 @@ func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool)
 	if !f.relevant(w, h, class) || w.Comm.Limit && !(w.Looped && slices.ContainsFunc(f.ops[class], sets)) {
 		return peer{}, false
 	}
-	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffered}
+	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffer > 0}
 	for _, op := range f.ops[class] {
 		if !ends(op.Op, w.Op) || op.Comm.Limit {
 			continue
