@@ -59,6 +59,8 @@ const (
 	DoomedPath
 	LockFlag
 	OtherKind
+	FailedRelease
+	SameOuter
 
 	// These hide findings.
 	Compared
@@ -102,7 +104,7 @@ var rules = map[Set]struct{ name, text string }{
 	FatalReturns:      {"fatal-returns", "a function returns although it is called Fatal, Panic or FailNow"},
 	ManyConditions:    {"many-conditions", "the many conditions along the chain can all hold at once"},
 	RaisedPanic:       {"raised-panic", "the panic under the lock can happen, and is not an assertion that the recover was never meant for"},
-	Overlap:           {"overlap", "the sides run at once, although one comes after a wait for the other, or one goroutine runs both"},
+	Overlap:           {"overlap", "the sides run at once, although one comes after a wait for the other, or one goroutine or one call runs both"},
 	EitherState:       {"either-state", "one object is on both sides, although one side runs only in a state that the other brings about"},
 	LastReference:     {"last-reference", "a count falls to zero while the lock is held"},
 	TaggedHook:        {"tagged-hook", "the callback is stored in an object whose other fields let it be called there"},
@@ -116,6 +118,8 @@ var rules = map[Set]struct{ name, text string }{
 	DoomedPath:        {"doomed-path", "a path runs that can only end in a panic"},
 	LockFlag:          {"lock-flag", "a field that is passed to say whether to lock says so while the lock is held"},
 	OtherKind:         {"other-kind", "the locked object is of a kind that its callee treats as the exception"},
+	FailedRelease:     {"failed-release", "a call that releases the lock fails, and leaves it held"},
+	SameOuter:         {"same-outer", "a struct that one side reaches by a pointer is embedded in the type that the other side locks"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},

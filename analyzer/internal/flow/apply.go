@@ -30,6 +30,7 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 			s.drain(st, r)
 		}
 	}
+	s.spared(site, o, st)
 	if slices.ContainsFunc(o.Holds, st.blocks) {
 		s.stuck(o.Holds)
 		return false
@@ -45,6 +46,19 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 		st.mayHold(h, false)
 	}
 	return true
+}
+
+// spared marks the holds that the site releases unless it fails, as it does in o.
+func (s *solver) spared(site *Site, o summary.Outcome, st *state) {
+	if len(o.Releases) > 0 || !slices.ContainsFunc(o.When, func(c summary.Cond) bool { return c.Y == ident.Nil && !c.Is && !c.OnParams() }) {
+		return
+	}
+	for _, r := range site.releases() {
+		if i := s.match(st, r); i >= 0 {
+			st.held = slices.Clone(st.held)
+			st.held[i].Assumes |= s.pkg.Program.Assume(assume.FailedRelease)
+		}
+	}
 }
 
 // blocks reports whether taking h would wait for st itself. A read lock or a

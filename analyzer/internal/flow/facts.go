@@ -209,6 +209,9 @@ func (s *solver) cross(from, to *ssa.BasicBlock, st *state) {
 		if counter := s.graph.loops[to] != nil && !values.IsBool(phi.Type()) && !values.Nilable(phi.Type()); !counter {
 			conds = append(conds, s.known(st.facts, phi.Edges[edge], s.Local(phi))...)
 		}
+		if _, pointer := ident.Deref(phi.Type()); pointer && slices.ContainsFunc(st.held, func(h summary.Hold) bool { return h.Path.HasPrefix(s.PathOf(phi.Edges[edge])) }) {
+			conds = conds.And(summary.Equal(s.Local(phi), ident.Nil, false)) // or the lock could not have been taken through it
+		}
 	}
 	if s.graph.back(from, to) {
 		s.turn(to, phis, edge, st)

@@ -19,14 +19,15 @@ func die() { panic("dead") }
 func TestWhatIsHeldAndHowAFunctionReturns(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string][]string{
-		"if on { t.mu.Lock() }; work(); if on { t.mu.Unlock() }": {"work: holds t.mu; or holds nothing", "takes t.mu, if on == true", "!returns"},
-		"if on { t.mu.Lock() }":                                  {"returns, holding t.mu, if on == true", "returns with every lock as it was, if on != true"},
-		"t.mu.Unlock(); work(); t.mu.Lock()":                     {"work: has released t.mu", "!returns"},
-		"t.mu.Lock(); defer t.mu.Unlock(); defer work()":         {"work: holds t.mu", "!returns"},
-		"t.mu.Lock(); go t.mu.Unlock(); work()":                  {"work: may hold t.mu"},
-		"once(t.mu.Lock); work(); t.mu.Unlock()":                 {"work: holds t.mu", "!returns"},
-		"sometimes(t.mu.Lock, on); work(); t.mu.Unlock()":        {"work: may hold t.mu"},
-		"t.mu.Lock(); if on { t.mu.Unlock(); die() }; work()":    {"returns, holding t.mu", "!as it was"},
+		"if on { t.mu.Lock() }; work(); if on { t.mu.Unlock() }":                               {"work: holds t.mu; or holds nothing", "takes t.mu, if on == true", "!returns"},
+		"if on { t.mu.Lock() }":                                                                {"returns, holding t.mu, if on == true", "returns with every lock as it was, if on != true"},
+		"t.mu.Unlock(); work(); t.mu.Lock()":                                                   {"work: has released t.mu", "!returns"},
+		"t.mu.Lock(); defer t.mu.Unlock(); defer work()":                                       {"work: holds t.mu", "!returns"},
+		"t.mu.Lock(); go t.mu.Unlock(); work()":                                                {"work: may hold t.mu"},
+		"once(t.mu.Lock); work(); t.mu.Unlock()":                                               {"work: holds t.mu", "!returns"},
+		"sometimes(t.mu.Lock, on); work(); t.mu.Unlock()":                                      {"work: may hold t.mu"},
+		"t.mu.Lock(); if on { t.mu.Unlock(); die() }; work()":                                  {"returns, holding t.mu", "!as it was"},
+		"var m *sync.Mutex; if on { m = &t.mu; m.Lock() }; work(); if m != nil { m.Unlock() }": {"!returns"},
 		"die()": {"never returns"},
 		"defer func() { _ = recover() }(); die()": {"!never returns"},
 		"t.mu.Lock(); t.mu.Lock()":                {"!never returns"},

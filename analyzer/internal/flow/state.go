@@ -45,7 +45,8 @@ func sameSite(a, b *Site) bool { return a == b }
 
 // sameLocks reports whether s and t may be merged.
 func (s *state) sameLocks(t *state) bool {
-	return sameSet(s.held, t.held, sameHold) && sameSet(s.released, t.released, sameRelease) &&
+	alike := func(a, b summary.Hold) bool { return sameHold(a, b) && a.Assumes.Likely() == b.Assumes.Likely() }
+	return sameSet(s.held, t.held, alike) && sameSet(s.released, t.released, sameRelease) &&
 		(slices.Equal(s.defers, t.defers) || slices.Equal(filter(s.defers, (*Site).changes), filter(t.defers, (*Site).changes)))
 }
 

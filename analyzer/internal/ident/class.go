@@ -142,14 +142,15 @@ func (p Path) roleAt() Path {
 
 // A Role tells instances of one class apart by where their object is kept.
 type Role struct {
-	Class Class // zero if unknown
-	Sole  bool  // no object is kept both here and in another sole role
+	Class    Class // zero if unknown
+	Sole     bool  // no object is kept both here and in another sole role
+	Embedded bool
 }
 
 // Role returns the field or variable that holds the object with the lock at p.
 func (p Path) Role() Role {
 	at := p.roleAt()
-	return Role{at.named(), at.Last().Kind == Down && !at.Last().Field().Indirect}
+	return Role{at.named(), at.Last().Kind == Down && !at.Last().Field().Indirect, at.Last().Field().Embedded}
 }
 
 // Excludes reports whether no object can have both roles.

@@ -51,7 +51,7 @@ func (l *linker) reenter(at origin, call *summary.Effect) {
 
 func (l *linker) callMethods(at origin, call summary.Effect, h summary.Hold, object summary.Value) {
 	x := program.Expansion{Program: l.prog, Wants: isTake, Yield: func(e summary.Effect) {
-		if e.Op == summary.Take && len(e.Held) > 0 && e.Target.Path.Same(h.Path) && e.Trace.Len() > call.Trace.Len() {
+		if e.Op == summary.Take && len(e.Held) > 0 && e.Target.Path.Same(h.Path) && e.Trace.Len() > call.Trace.Len() && e.Trace.Last != h.Trace.Last {
 			e.Assumes |= l.prog.Assume(assume.HookCallsBack)
 			l.pair(at, h, &e)
 		}

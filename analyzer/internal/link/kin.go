@@ -29,6 +29,9 @@ func (l *linker) tellApart(p *pair, e *record.Edge) bool {
 	}
 	if e.From.Part == either && !p.site.Shuffled(p.held, p.take.Target.Path) {
 		e.Assumes |= l.prog.Assume(assume.Swappable)
+		if p.site.Func.SSA.Parent() != nil { // a literal has one user, such as a sort, which calls it in turn
+			e.Assumes |= assume.Overlap
+		}
 	}
 	return e.From.Part != nothing
 }

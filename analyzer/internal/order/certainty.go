@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
@@ -58,6 +59,9 @@ func (g *Graph) assumes(inversion Inversion) assume.Set {
 				assumes |= assume.QueuedWriter
 			}
 		}
+		if byOuter(e.To.Role, next.From.Role) || byOuter(next.From.Role, e.To.Role) {
+			assumes |= assume.SameOuter
+		}
 		if e != next && byState(e, next) {
 			assumes |= assume.EitherState
 		}
@@ -70,4 +74,10 @@ func (g *Graph) assumes(inversion Inversion) assume.Set {
 func byState(taker, holder *record.Edge) bool {
 	sets := taker.To.Trace.Last.Sets
 	return holder.To.Trace.Site.When.Any(func(c *summary.Condition) bool { return slices.Contains(sets, c.Setting) })
+}
+
+// byOuter reports whether one end of two that meet is embedded in some type, while
+// the other is reached through a field that may lead into any.
+func byOuter(a, b ident.Role) bool {
+	return a.Embedded && a.Sole && !b.Class.IsZero() && b.Class != a.Class
 }
