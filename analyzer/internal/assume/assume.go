@@ -59,7 +59,7 @@ const (
 	DoomedPath
 	LockFlag
 	OtherKind
-	FailedRelease
+	FailedCall
 	SameOuter
 
 	// These hide findings.
@@ -109,7 +109,7 @@ var rules = map[Set]struct{ name, text string }{
 	LastReference:     {"last-reference", "a count falls to zero while the lock is held"},
 	TaggedHook:        {"tagged-hook", "the callback is stored in an object whose other fields let it be called there"},
 	SharedNew:         {"shared-new", "another goroutine locks an object while the function that makes it is still at work"},
-	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault that lies wholly inside it"},
+	InDependency:      {"in-dependency", "this module's use of a dependency meets a fault, or a link of a longer ring, that lies wholly inside it"},
 	LogHandler:        {"log-handler", "the logger has whichever of slog's text and JSON handlers calls this method"},
 	HookCallsBack:     {"hook-calls-back", "a hook that is given an object calls the methods that the object exports"},
 	OnceRunning:       {"once-running", "a Once is running for the first time while another goroutine comes to it under a lock"},
@@ -118,7 +118,7 @@ var rules = map[Set]struct{ name, text string }{
 	DoomedPath:        {"doomed-path", "a path runs that can only end in a panic"},
 	LockFlag:          {"lock-flag", "a field that is passed to say whether to lock says so while the lock is held"},
 	OtherKind:         {"other-kind", "the locked object is of a kind that its callee treats as the exception"},
-	FailedRelease:     {"failed-release", "a call that releases the lock fails, and leaves it held"},
+	FailedCall:        {"failed-call", "a call that takes or releases the lock fails, and the function goes on as if it had not"},
 	SameOuter:         {"same-outer", "a struct that one side reaches by a pointer is embedded in the type that the other side locks"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
 

@@ -94,14 +94,18 @@ func shareCall(a, b *summary.Trace) bool {
 func (s *scope) cycle(c cycle) {
 	pkg := c.at.Pkg
 	proof := evidence{summary: cycleSummary(c.Inversion, pkg), message: cycleMessage(c.Inversion, pkg), others: c.others, assumes: c.Assumes}
-	foreign := assume.InDependency
+	foreign := 0 // of the edges
 	for _, edge := range slices.Compact(slices.Concat([]*record.Edge{c.Edge}, c.Back)) {
-		foreign &= s.foreign(edge.From.Trace, edge.To.Trace)
+		if s.foreign(edge.From.Trace, edge.To.Trace) != 0 {
+			foreign++
+		}
 		proof.locks = append(proof.locks, edge.From.Class, edge.To.Class)
 		proof.sides = append(proof.sides,
 			side{who(edge, pkg) + " holds " + end(&edge.From, "one ", pkg), edge.From.Trace}, side{"and takes " + end(&edge.To, "another ", pkg), edge.To.Trace})
 	}
-	proof.assumes |= foreign
+	if ring := len(proof.sides) / 2; foreign == ring || foreign > 0 && ring > 2 {
+		proof.assumes |= assume.InDependency
+	}
 	s.report(directive.Cycle, c.at, proof)
 }
 

@@ -56,7 +56,7 @@ func (s *solver) spared(site *Site, o summary.Outcome, st *state) {
 	for _, r := range site.releases() {
 		if i := s.match(st, r); i >= 0 {
 			st.held = slices.Clone(st.held)
-			st.held[i].Assumes |= s.pkg.Program.Assume(assume.FailedRelease)
+			st.held[i].Assumes |= s.pkg.Program.Assume(assume.FailedCall)
 		}
 	}
 }

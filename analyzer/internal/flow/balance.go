@@ -94,6 +94,10 @@ func (f *Func) Observe(o *record.Observed) {
 		})
 	}
 	for _, m := range misuses {
+		mayFail := func(s *Site) bool { return len(s.outcomes) > 1 && s.takesLike(m.release.Path) }
+		if m.release.Trace.Len() > 1 && slices.ContainsFunc(f.Sites, mayFail) {
+			m.release.Assumes |= f.pkg.Program.Assume(assume.FailedCall)
+		}
 		o.Misuses = append(o.Misuses, record.Misuse{
 			Kind: m.kind, Release: f.Op(m.release.Lock, m.release.Trace), Earlier: m.earlier, Assumes: m.release.Assumes | f.Premises,
 		})

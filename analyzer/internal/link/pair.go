@@ -53,7 +53,7 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 	}
 	p.take.Assumes |= l.prog.Assume(p.conditions() | flow.Flagged(e))
 	if h.Path.Same(e.Target.Path) && !h.Many {
-		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket {
+		if !e.Ordered && h.Mode != summary.Ticket && e.Mode != summary.Ticket && !l.inHandle(&p) {
 			l.relocks.add(pairKey{taken: e.Trace.Site, from: p.from, held: p.callback()}, &p)
 		}
 		return
@@ -66,7 +66,7 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 			l.nestings.add(pairKey{h.Trace.Site, e.Trace.Site, p.from, p.to, direct}, &p)
 		}
 	}
-	if !p.from.IsZero() && !p.to.IsZero() && !l.prog.Assuming(assume.HandleLock, l.inHandle(&p)) {
+	if !p.from.IsZero() && !p.to.IsZero() && !l.inHandle(&p) {
 		l.edge(at, &p)
 	}
 }
@@ -89,10 +89,11 @@ func (l *linker) recorded(pairs []pair) (out []record.Pair) {
 }
 
 // inHandle reports whether the outer lock is one that a dependency keeps for a
-// handle, such as a transaction. Which handles share it is the dependency's secret.
+// handle, such as a transaction. Which handles share it, and when it is let go, is
+// the dependency's secret.
 func (l *linker) inHandle(p *pair) bool {
 	const wrapper = 2 // steps of a method that only locks
-	return p.site != nil && p.held.Own && p.held.Trace.Len() > wrapper && l.prog.Foreign(p.from)
+	return l.prog.Assuming(assume.HandleLock, p.site != nil && p.held.Own && p.held.Trace.Len() > wrapper && l.prog.Foreign(p.from))
 }
 
 // callback tells apart the pairs of one imported call, which has one for each
