@@ -75,7 +75,7 @@ func (f *Func) forgotten(e exit, h summary.Hold) bool {
 	class := f.pkg.Program.Class(h.Path)
 	use, known := f.pkg.Program.Use(class)
 	if !known || use.Reachable || use.HandedOff || class.Pkg != f.pkg.Record.Path || h.Path.Kind() == ident.Local || !h.Mode.Mutex() ||
-		h.Trace.Len() > 1 || h.Many || f.SSA.Parent() != nil || f.pkg.consumed[h.Trace.Site] || f.returnsOwner(e.ret, h) {
+		h.Trace.Len() > 1 || h.Many || f.SSA.Parent() != nil || f.pkg.consumed[h.Trace.Site] || f.returnsOwner(e.ret, h) || !f.guards(h) {
 		return false
 	}
 	released := false
@@ -90,6 +90,22 @@ func (f *Func) forgotten(e exit, h summary.Hold) bool {
 		released = released || slices.ContainsFunc(g.pairs, func(p pair) bool { return f.pkg.Program.Class(p.hold.Path) == class })
 	}
 	return released // one that is never released at all is meant to stop its takers
+}
+
+// guards reports whether f reads or writes a field or variable beside the lock. If
+// not, it takes the lock to keep others out for good.
+func (f *Func) guards(h summary.Hold) bool {
+	return slices.ContainsFunc(f.graph.order, func(b *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(b.Instrs, func(instr ssa.Instruction) bool {
+			var at ident.Path
+			if store, ok := instr.(*ssa.Store); ok {
+				at = f.Address(store.Addr)
+			} else if load, ok := instr.(*ssa.UnOp); ok {
+				at = f.Address(load.X)
+			}
+			return !at.IsZero() && !h.Path.HasPrefix(at) && (at.HasPrefix(h.Path.Object()) || at.Kind() == ident.Global)
+		})
+	})
 }
 
 // meant reports whether the exit hands the lock on, to someone who releases it.

@@ -128,6 +128,12 @@ func (l *linker) gatesOf(at origin, p *pair) []record.Gate {
 		gates = append(gates, l.gates.around(at.site, at.context, p.take.Released)...)
 	}
 	gates = slices.DeleteFunc(gates, func(g record.Gate) bool { return g.Class == p.from || g.Class == p.to })
+	for _, h := range p.take.Held {
+		// A struct that is embedded in two types has one class, but these are other instances.
+		if role := l.prog.Role(h.Path); p.from == p.to && role.Excludes(l.prog.Role(p.held.Path)) && role.Excludes(l.prog.Role(p.take.Target.Path)) {
+			gates = append(gates, l.gates.of([]summary.Hold{h})...)
+		}
+	}
 	// Nobody waits for a Once that is entered under a mutex of its own object.
 	beside := func(mutex summary.Hold, once summary.Lock) bool {
 		return once.Mode == summary.Once && mutex.Mode == summary.Write && mutex.Path.Object().Same(once.Path.Object())

@@ -103,3 +103,40 @@ func Nilable(t types.Type) bool {
 	}
 	return false
 }
+
+// Subject returns the path under which conditions on v are remembered. A field
+// or getter that is tested as soon as it is read has its own path, so that two
+// reads agree; any other value stands for itself.
+func (f *Func) Subject(v ssa.Value) ident.Path {
+	switch v := v.(type) {
+	case *ssa.Const, *ssa.Parameter:
+		return f.Value(v).Path
+	case *ssa.UnOp:
+		if v.Op != token.MUL {
+			break
+		}
+		if path := f.Value(v).Path; path.Exact() && (usedAtOnce(v) || path.Depth() == 0 && path.Kind() == ident.Param) {
+			return path
+		}
+	case *ssa.Call:
+		if name, of := getter(&v.Call); of != nil && usedAtOnce(v) && f.Value(of).Path.Exact() {
+			return f.Value(of).Path.Then(ident.FieldStep(ident.Getter, ident.Field{Name: name}))
+		}
+	}
+	return f.Local(v)
+}
+
+func usedAtOnce(v ssa.Value) bool {
+	uses := *v.Referrers()
+	return len(uses) == 1 && uses[0].Block() == v.(ssa.Instruction).Block()
+}
+
+func getter(call *ssa.CallCommon) (name string, of ssa.Value) {
+	switch {
+	case call.IsInvoke() && len(call.Args) == 0:
+		return call.Method.Name(), call.Value
+	case len(call.Args) == 1 && (call.StaticCallee() != nil || isBuiltin(call, "len")):
+		return call.Value.Name(), call.Args[0]
+	}
+	return "", nil
+}

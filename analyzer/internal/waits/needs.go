@@ -26,6 +26,14 @@ type question struct {
 // full. That is taken for possible only if nothing rations the sends.
 func (q *question) fills() bool { return q.wait.Op == summary.Send && q.buffered }
 
+// once reports whether the waiter passes a test of a flag that it then changes, so
+// that it comes to the wait only once.
+func (q *question) once() bool {
+	return q.wait.At.When.Any(func(c *summary.Condition) bool {
+		return !c.Value.IsZero() && slices.ContainsFunc(q.held.Trace.Last.Sets, func(s summary.Setting) bool { return s.Field == c.Field && s.Value != c.Value })
+	})
+}
+
 // steady reports whether every step runs each time its function or loop does.
 func (f *finder) steady(t *summary.Trace) bool {
 	for step := range t.Sites() {
@@ -43,7 +51,7 @@ func (f *finder) conflicts(q *question, l summary.Lock) bool {
 // needs reports whether the goroutine of op can be held up by the lock.
 func (f *finder) needs(op *operation, q *question) (peer, bool) {
 	other := peer{trace: op.Trace}
-	if f.sameGoroutine(op, q.wait) || q.fills() && (!op.Comm.Looped || !f.steady(q.wait.Trace)) {
+	if f.sameGoroutine(op, q.wait) || q.fills() && (!op.Comm.Looped || !f.steady(q.wait.Trace) || q.once()) {
 		return other, false
 	}
 	levels := f.goroutine(op)
@@ -53,14 +61,18 @@ func (f *finder) needs(op *operation, q *question) (peer, bool) {
 	return other, other.take != nil
 }
 
-// sameGoroutine reports whether the waiter's own function makes the operation,
-// as with a channel that serves as a semaphore.
-func (f *finder) sameGoroutine(op *operation, w *operation) bool {
-	return !op.Async && slices.ContainsFunc(w.fn.Sites, func(s *record.Site) bool {
-		return slices.ContainsFunc(f.operations(site{s, w.fn}, nil), func(o operation) bool {
-			return !o.Async && o.Op == op.Op && o.Trace.Last.Position == op.Trace.Last.Position
+// sameGoroutine reports whether a function on the way to the wait makes the
+// operation too, as with a channel that serves as a semaphore.
+func (f *finder) sameGoroutine(op, w *operation) bool {
+	makes := func(step *summary.Site) bool {
+		s, own := f.sites[step.Position]
+		return own && slices.ContainsFunc(s.fn.Sites, func(other *record.Site) bool {
+			return slices.ContainsFunc(f.operations(site{other, s.fn}, nil), func(o operation) bool {
+				return !o.Async && o.Op == op.Op && o.Trace.Last.Position == op.Trace.Last.Position
+			})
 		})
-	})
+	}
+	return !op.Async && w.Trace.Find(makes) != nil
 }
 
 // goroutine returns the sites on the way to op that run in its goroutine.
