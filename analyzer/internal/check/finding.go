@@ -120,9 +120,6 @@ type Program struct {
 	// silenced nothing although its check ran.
 	Unused []Finding
 
-	// Edges is the order graph, sorted.
-	Edges []Edge
-
 	// Gaps are the functions of the packages that were not fully followed.
 	Gaps []Gap
 

@@ -37,7 +37,7 @@ func Join(roots []*record.Record, joint *record.Layer, config Config) *Program {
 		j.program.Unused = append(j.program.Unused, j.unused(r)...)
 	}
 	j.program.Unused, j.program.Failures = distinct(j.program.Unused), failures(roots)
-	j.program.Edges, j.program.join = publicEdges(j.edges()), j
+	j.program.join = j
 	return &j.program
 }
 
@@ -95,7 +95,9 @@ func (j *join) edges() (edges []judgedEdge) {
 	return edges
 }
 
-func publicEdges(edges []judgedEdge) (public []Edge) {
+// Edges returns the order graph, sorted.
+func (p *Program) Edges() (public []Edge) {
+	edges := p.join.edges()
 	slices.SortStableFunc(edges, func(a, b judgedEdge) int {
 		return cmp.Or(a.From.Class.Compare(b.From.Class), a.To.Class.Compare(b.To.Class), a.To.Trace.Compare(b.To.Trace))
 	})

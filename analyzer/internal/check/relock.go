@@ -31,7 +31,10 @@ func (s *scope) checkRelocks() {
 			p.Assumes |= assumes
 		}
 		if at := s.pairAnchor(p.Via, p.Held.Trace, p.Taken.Trace); at != nil && blocks {
-			all, s.relocks = append(all, relock{Pair: p, at: at}), append(s.relocks, at.Position)
+			all = append(all, relock{Pair: p, at: at})
+			if p.Assumes.Likely() {
+				s.relocks = append(s.relocks, at.Position)
+			}
 		}
 	}
 	for _, r := range distinctRelocks(all) {
