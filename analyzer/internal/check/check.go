@@ -45,7 +45,7 @@ type scope struct {
 	*record.Layer
 	homes    map[string]*record.Record // by path: its own package, or for a join all that were named
 	declared *order.Declared
-	relocks  []token.Position // the calls that take a held lock again
+	relocks  []token.Position // the calls with a likely relock, which explains a cycle or a leak there
 	findings []Finding
 }
 

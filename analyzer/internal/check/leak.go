@@ -29,7 +29,7 @@ func (s *scope) checkLeaks() {
 // round a loop and reported where it is taken again.
 func (s *scope) reportedElsewhere(take *summary.Trace, leaked map[token.Position]bool) bool {
 	inCallee := take.Next.Find(func(site *summary.Site) bool { return leaked[site.Position] && site.Position != take.Site.Position })
-	return inCallee != nil || !s.Disabled[directive.Relock] && slices.Contains(s.relocks, take.Site.Position)
+	return inCallee != nil || slices.Contains(s.relocks, take.Site.Position)
 }
 
 func (s *scope) leak(l *record.Leak) {

@@ -32,7 +32,7 @@ func (s *scope) checkRelocks() {
 		}
 		if at := s.pairAnchor(p.Via, p.Held.Trace, p.Taken.Trace); at != nil && blocks {
 			all = append(all, relock{Pair: p, at: at})
-			if p.Assumes.Likely() {
+			if p.Assumes.Likely() && !s.Disabled[directive.Relock] {
 				s.relocks = append(s.relocks, at.Position)
 			}
 		}

@@ -29,7 +29,7 @@ func siteOf(f graph.Frame) site { return site{f.File, f.Line} }
 // NewSource indexes a program.
 func NewSource(program *load.Program) *Source {
 	s := &Source{
-		edges:  analyzer.Join(program.Roots(), analyzer.Config{}).Edges,
+		edges:  analyzer.Join(program.Roots(), analyzer.Config{}).Edges(),
 		bySite: map[site][]int{}, program: stacks.NewProgram(program.Roots(), nil),
 	}
 	for i, e := range s.edges {

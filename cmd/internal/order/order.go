@@ -59,7 +59,7 @@ func (c *command) run(ctx context.Context, env *cli.Env, patterns []string) erro
 	default:
 		_, err = io.WriteString(env.Stdout, declarations(env, orders))
 	}
-	return cmp.Or(err, program.Incomplete, complain(env, all, joined.Edges))
+	return cmp.Or(err, program.Incomplete, complain(env, all, joined.Edges()))
 }
 
 // complain lists what keeps the order from being whole, and returns [cli.Findings] if anything does.
