@@ -60,7 +60,7 @@ func (m *matcher) match() {
 	gains := map[*instance]int{}
 	for _, in := range open {
 		for _, w := range in.waits {
-			gains[in] += len(w.actor.holds)
+			gains[in] += count(len(w.actor.holds) > 0) + len(m.actors)*count(w.actor.nests())
 		}
 	}
 	slices.SortStableFunc(open, func(a, b *instance) int { return gains[b] - gains[a] })
@@ -95,15 +95,19 @@ func (m *matcher) attachWriters() {
 	}
 }
 
-// pick returns an instance that could be in, and that fits.
-func (p *pool) pick(in *instance, fits func(*instance) bool) *instance {
-	// Those that have gained an identity or been merged are dropped as they come to the front.
+// tidy drops those that have gained an identity or been merged, as they come to the front.
+func (p *pool) tidy() {
 	for len(p.anonymous) > 0 && (p.anonymous[0].merged || !p.anonymous[0].anonymous()) {
 		p.identified, p.anonymous = append(p.identified, p.anonymous[0]), p.anonymous[1:]
 	}
 	for len(p.identified) > 0 && p.identified[0].merged {
 		p.identified = p.identified[1:]
 	}
+}
+
+// pick returns an instance that could be in, and that fits.
+func (p *pool) pick(in *instance, fits func(*instance) bool) *instance {
+	p.tidy()
 	matches := func(c *instance) bool { return !c.merged && in.couldBe(c) && c.couldBe(in) && fits(c) }
 	if in.Addr == 0 {
 		if i := slices.IndexFunc(p.identified, matches); i >= 0 {
@@ -184,12 +188,18 @@ func (m *matcher) guess(chosen func(*actor) bool, doubtful bool) {
 	held := poolsOf(m.instances, func(in *instance) bool {
 		return in.busy > 0 && slices.ContainsFunc(in.holds, func(h *claim) bool { return !h.actor.free && chosen(h.actor) })
 	})
+	lively := map[stacks.Class]bool{} // its locks are changing hands, so one may just now have no holder
+	for _, a := range m.actors {
+		for _, h := range a.holds {
+			lively[h.of.Class()] = lively[h.of.Class()] || a.Running() && chosen(a)
+		}
+	}
 	for _, a := range m.actors {
 		if a.wait == nil || !a.wait.of.open() || !chosen(a) || held[a.wait.of.Class()] == nil {
 			continue
 		}
 		open := a.wait.of
-		if a.nests() && (doubtful || len(m.leaks(open.Name)) > 0) && len(a.Findings()) == 0 {
+		if a.nests() && (doubtful || lively[open.Class()] || len(m.leaks(open.Name)) > 0) && len(a.Findings()) == 0 {
 			continue
 		}
 		if in := held[open.Class()].holderFor(a); in != nil {
@@ -213,6 +223,10 @@ func (p *pool) holderFor(a *actor) *instance {
 	mine := slices.IndexFunc(a.holds, func(h *claim) bool { return open.couldBe(h.of) && credible(h.of) })
 	if mine >= 0 && own {
 		return a.holds[mine].of
+	}
+	// Its own goes last, so that goroutines that are alike form one ring, in the order of the dump.
+	if p.tidy(); len(p.anonymous) > 0 && p.anonymous[0].heldBy(a) {
+		p.anonymous = append(p.anonymous[1:], p.anonymous[0])
 	}
 	if in := p.pick(open, func(in *instance) bool { return !in.heldBy(a) && credible(in) }); in != nil || mine < 0 {
 		return in

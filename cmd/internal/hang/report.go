@@ -28,6 +28,9 @@ func (b *builder) hangs() []graph.Report {
 			b.explainStuck(r)
 		} else if r.Likely {
 			r.Notes = b.guesses(r.Waiters)
+			if class := b.locks[r.Waiters[0].Wait.Lock-1]; class.byClass && len(r.Waiters) > 2 && class.Name == b.locks[r.Waiters[1].Wait.Lock-1].Name {
+				r.Notes = append(r.Notes, "so who waits for whom is a guess: they may form several rings, or this one in another order")
+			}
 		}
 		if r.Kind == graph.Deadlock && slices.ContainsFunc(r.Locks, func(l graph.Lock) bool { return l.Kind == graph.Pool }) {
 			r.Notes = append(r.Notes, b.signalNotes(r.Waiters)...)
