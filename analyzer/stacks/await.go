@@ -33,6 +33,7 @@ type Case struct {
 	Kind graph.LockKind
 
 	inner   *signals.Case
+	owner   owner
 	reading *Reading
 	paths   map[signals.Position]*signals.Path
 }
@@ -109,6 +110,8 @@ func (w *Await) Cases() []*Case {
 				name += " (made at " + r.frameOf(maker).Short() + ")"
 			}
 			w.cases = append(w.cases, &Case{Name: name, Kind: kindOf(c), inner: c, reading: r, paths: map[signals.Position]*signals.Path{}})
+			last := w.cases[len(w.cases)-1]
+			last.owner = w.shape.ownerOf(last, c.Op)
 		}
 	}
 	for _, op := range w.ops {
@@ -145,7 +148,24 @@ func nameOf(c *signals.Case) string {
 			return name
 		}
 	}
+	target, _ := targetOf(c.Op)
+	if variable := target.Path.Root().Name; c.Comm.Name == "" && target.Path.Kind() == ident.Local && target.Path.Depth() == 0 && variable != "" {
+		return variable[strings.LastIndexByte(variable, '.')+1:]
+	}
 	return cmp.Or(c.Comm.Name, "a channel")
+}
+
+// targetOf returns the channel of an op, or the receiver of its call.
+func targetOf(op *alias.Op) (summary.Value, bool) {
+	site := siteOf(op)
+	switch {
+	case site == nil:
+	case op.Comm != nil && len(site.Effects) == op.Comm.Cases:
+		return site.Effects[op.Index-slices.IndexFunc(op.Func.Ops, func(o alias.Op) bool { return o.Site == op.Site })].Target, true
+	case op.Comm == nil && site.Effects[0].Call != nil && len(site.Effects[0].Call.Args) > 0:
+		return site.Effects[0].Call.Args[0], true
+	}
+	return summary.Value{}, false
 }
 
 // Closed reports whether only goroutines can end the wait, and only by the lines that the source shows.
@@ -156,194 +176,3 @@ func (c *Case) Timed() bool { return c.inner.Open == signals.Timed }
 
 // Sends reports whether the wait is a send.
 func (c *Case) Sends() bool { return c.inner.Verb == signals.Send }
-
-// A Step is a line that does something to an awaited object.
-type Step struct {
-	Verb string // such as "closes"
-	At   graph.Frame
-	// Standard says that the line is in the standard library.
-	Standard bool
-
-	fn *alias.Func
-}
-
-var verbs = map[signals.Verb]string{
-	signals.Send: "sends on", signals.Receive: "receives from", signals.Close: "closes", signals.Cancel: "cancels", signals.Done: "counts off",
-	signals.Spawn: "starts a task of", signals.Wake: "signals", signals.Acquire: "takes from", signals.Release: "gives back to", signals.Stop: "stops", signals.Reset: "resets",
-}
-
-func (r *Reading) step(a *signals.Act) Step {
-	return Step{verbs[a.Verb], r.frameOf(a.Op), a.Func.Record.Std, a.Func}
-}
-
-func (r *Reading) frameOf(op *alias.Op) graph.Frame {
-	line := op.Line
-	if op.Comm != nil {
-		line = op.Comm.Line
-	}
-	return r.frame(funcName(op.Func.ID), op.Func.File, line)
-}
-
-func funcName(id summary.FuncID) string {
-	name, numbers, nested := strings.Cut(id.Name, "$")
-	if name, _, _ = strings.Cut(name, "#"); nested {
-		name += ".func" + strings.ReplaceAll(numbers, "$", ".")
-	}
-	return strings.TrimPrefix(id.Type.Name+"."+name, ".")
-}
-
-func (c *Case) steps(acts []*signals.Act) (steps []Step) {
-	for _, a := range acts {
-		steps = append(steps, c.reading.step(a))
-	}
-	return steps
-}
-
-// Signals returns the lines that can end the wait.
-func (c *Case) Signals() []Step { return c.steps(c.inner.Signals) }
-
-// Takers returns the lines that take a share of a pool.
-func (c *Case) Takers() []Step { return c.steps(c.inner.Takers()) }
-
-// Causes returns the lines that can leave the wait without an end: they stop its timer, or set its channel to nil.
-func (c *Case) Causes() (steps []Step) {
-	if c.inner.Spent != nil {
-		return c.steps([]*signals.Act{c.inner.Spent})
-	}
-	for _, o := range c.inner.Nils() {
-		steps = append(steps, Step{Verb: "clears", At: c.reading.frame(funcName(o.ID), c.reading.alias.Func(o.ID).File, o.Line)})
-	}
-	return steps
-}
-
-// Spent reports whether the wait is for a timer that has just been stopped.
-func (c *Case) Spent() bool { return c.inner.Spent != nil }
-
-// Runs reports whether the shape has a frame of the function that has the step.
-func (s *Shape) Runs(step Step) bool {
-	return slices.ContainsFunc(s.places, func(at *place) bool { return at.fn == step.fn })
-}
-
-// Own returns the innermost frame outside the standard library, or else the innermost of all.
-func (s *Shape) Own() graph.Frame {
-	if i := slices.IndexFunc(s.example.Stack, isUsers); i >= 0 {
-		return s.calls[i]
-	}
-	return s.Calls.Site()
-}
-
-// A Route is how a goroutine could come to end a wait.
-type Route struct {
-	// Stack is the signal, and the call in one of its frames that leads there; or, for a
-	// holder, where it took its share. It is empty for a goroutine that could do anything.
-	Stack graph.Stack
-	Calls int // between its frames and the signal
-	// Holds says that it has a share of the pool, and Owes that the signal is part of the calls that it is in.
-	Holds, Owes bool
-	// Framework says that the signal is package testing's, which gives it when a test is over.
-	Framework bool
-}
-
-// anywhere is the length of a route that nothing shows.
-const anywhere = 1 << 20
-
-// Signals returns the shortest route by which a goroutine of the shape could end a wait.
-func (s *Shape) Signals(c *Case) (best Route, found bool) {
-	positions := s.positions()
-	for _, at := range positions {
-		if op := c.inner.Holding(at); op != nil {
-			return Route{Stack: graph.Stack{s.reading.frameOf(op)}, Holds: true, Owes: true}, true
-		}
-	}
-	if task := s.task(); task != nil && c.inner.Task(task) != nil {
-		return Route{Stack: graph.Stack{s.reading.frameOf(c.inner.Task(task).Op)}, Owes: true}, true
-	}
-	for _, at := range positions {
-		if path := c.from(at); path != nil && (!found || path.Calls < best.Calls) {
-			best, found = s.route(c, path), true
-		}
-	}
-	if !found && s.unbounded() {
-		return Route{Calls: anywhere}, true
-	}
-	return best, found
-}
-
-func (c *Case) from(at signals.Position) *signals.Path {
-	path, seen := c.paths[at]
-	if !seen {
-		if p, ok := c.inner.From(at); ok {
-			path = &p
-		}
-		c.paths[at] = path
-	}
-	return path
-}
-
-// maxOwed is how many calls may lie between a worker's frame and its Done.
-const maxOwed = 2
-
-func (s *Shape) route(c *Case, path *signals.Path) Route {
-	r := Route{Stack: graph.Stack{s.reading.frameOf(path.Signal.Op)}, Calls: path.Calls, Framework: path.Signal.Func.Record.Path == "testing"}
-	if r.Owes = path.Calls <= maxOwed && !path.Via.Async; path.Calls > 0 {
-		r.Stack = append(r.Stack, s.reading.frameOf(path.Via))
-	}
-	if r.Holds = c.Kind == graph.Pool && r.Owes && path.Via.Deferred && !c.inner.Act.Func.Record.Std; r.Holds { // whoever started it took the share
-		r.Stack = graph.Stack{s.reading.frameOf(c.inner.Op)}
-	}
-	return r
-}
-
-// positions returns how far each frame has got. A goroutine without any frame is at the start of what its creator named.
-func (s *Shape) positions() []signals.Position {
-	if s.ahead != nil {
-		return s.ahead
-	}
-	entered := false
-	for i, at := range s.places {
-		position := signals.Position{Func: at.fn, Entered: entered && len(at.ops) == 1, Parked: s.Await != nil && i == s.Await.frame}
-		switch {
-		case at.fn == nil || at.synthetic || s.Await != nil && i < s.Await.frame:
-		case s.frames[i] == nil:
-			s.ahead = append(s.ahead, position)
-		case len(at.ops) == 0:
-			position.Line = at.line
-			s.ahead = append(s.ahead, position)
-		default:
-			for _, position.Op = range at.ops {
-				s.ahead = append(s.ahead, position)
-			}
-		}
-		entered = at.fn != nil || entered && at.synthetic
-	}
-	if len(s.ahead) == 0 && s.creator != nil {
-		for _, op := range s.creator.ops {
-			for _, f := range op.Callees {
-				s.ahead = append(s.ahead, signals.Position{Func: f})
-			}
-		}
-	}
-	return s.ahead
-}
-
-// task returns the function that WaitGroup.Go has started the goroutine for, or nil.
-func (s *Shape) task() *alias.Func {
-	var outermost *alias.Func
-	for i, f := range s.example.Stack {
-		if strings.HasPrefix(f.Func, "sync.(*WaitGroup).Go.") {
-			return outermost
-		}
-		outermost = cmp.Or(s.places[i].fn, outermost)
-	}
-	return nil
-}
-
-// unbounded reports whether the frames do not show what the goroutine will do: some are
-// missing, it has only just begun or is about to end, or it still initializes the program.
-func (s *Shape) unbounded() bool {
-	g := s.example
-	if len(g.Stack) == 0 || len(s.Calls) == 0 {
-		return len(s.positions()) == 0 && g.Creator.Func != "" && g.Creator.Package() != "runtime" && (g.Running() || g.State == "")
-	}
-	return s.Blind || g.ID == 1 && !slices.ContainsFunc(g.Stack, func(f Frame) bool { return f.Func == "main.main" })
-}

@@ -19,8 +19,13 @@ func (f *Func) blocks() *graph {
 
 // After returns, for each op of the function, whether it can run after this one.
 // A path ends after an op for which stops, if not nil, is true.
-func (op *Op) After(stops func(*Op) bool) []bool {
-	f, g := op.Func, op.Func.blocks()
+func (op *Op) After(stops func(*Op) bool) []bool { return op.Func.from(op.Block, op.Index+1, stops) }
+
+// FromEntry is like [Op.After], from the start of the function.
+func (f *Func) FromEntry(stops func(*Op) bool) []bool { return f.from(0, 0, stops) }
+
+func (f *Func) from(block, index int, stops func(*Op) bool) []bool {
+	g := f.blocks()
 	reached, entered := make([]bool, len(f.Ops)), make([]bool, len(f.Blocks))
 	var walk func(block, from int)
 	walk = func(block, from int) {
@@ -36,7 +41,7 @@ func (op *Op) After(stops func(*Op) bool) []bool {
 			}
 		}
 	}
-	walk(op.Block, op.Index+1)
+	walk(block, index)
 	return reached
 }
 

@@ -143,6 +143,7 @@ const (
 	Send
 	Recv
 	Close
+	Return
 )
 
 // An Op is one operation. Each case of a select is one.

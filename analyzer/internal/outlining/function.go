@@ -175,6 +175,9 @@ func (b *builder) addStore(instr *ssa.Store) {
 }
 
 func (b *builder) addReturn(instr *ssa.Return) {
+	if instr.Pos().IsValid() {
+		b.emit(outline.Op{Kind: outline.Return}, instr.Pos())
+	}
 	for i, v := range instr.Results {
 		from := b.operand(v)
 		if _, isNil := v.(*ssa.Const); i == 0 && !isNil {

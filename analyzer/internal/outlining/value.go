@@ -274,6 +274,8 @@ func spell(v ssa.Value) string {
 		if v.Comment != "complit" && v.Comment != "new" {
 			return v.Comment
 		}
+	case *ssa.Phi:
+		return v.Comment
 	case *ssa.UnOp:
 		return spell(v.X)
 	case *ssa.ChangeType:

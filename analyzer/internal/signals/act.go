@@ -11,12 +11,15 @@
 //
 // Objects are those of package alias, one for each place that makes them, so a
 // signal may be meant for another instance. That errs on the side of saying that
-// a wait can end. Two rules err the other way, and have names:
+// a wait can end. These rules err the other way, and have names:
 //
 //   - new-object: what a function signals through a value that it has just made,
-//     along with an object of the awaited kind, is that new object;
+//     along with an object of the awaited kind, is that new object; and so is
+//     what a goroutine signals that it starts after making one;
 //   - own-share: who takes a share of a pool, or adds to a WaitGroup, before it
-//     gives one back, frees nobody who waits already.
+//     gives one back, frees nobody who waits already;
+//   - other-instance: a goroutine that is parked where the waiter would have woken
+//     it, or whose frame has another object's address, works for another instance.
 package signals
 
 import (
@@ -96,7 +99,7 @@ func New(p *alias.Program) *Index {
 
 // VerbOf returns what an op does, as far as that shows without its objects.
 func VerbOf(op *alias.Op) Verb {
-	return max(verbs[op.Role()], [...]Verb{outline.Send: Send, outline.Recv: Receive, outline.Close: Close}[op.Kind])
+	return max(verbs[op.Role()], [...]Verb{outline.Send: Send, outline.Recv: Receive, outline.Close: Close, outline.Return: 0}[op.Kind])
 }
 
 func (x *Index) add(op *alias.Op) {

@@ -1,6 +1,8 @@
 package signals
 
 import (
+	"cmp"
+
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 )
@@ -72,12 +74,25 @@ func (c *Case) ahead(at Position, op *alias.Op, origins []outline.Origin) bool {
 		return false
 	}
 	for _, origin := range origins {
-		made := c.newBy(at.Func, origin)
+		made := cmp.Or(c.remade(op), c.newBy(at.Func, origin))
 		if at.Op.After(func(o *alias.Op) bool { return o == made || own && c.takers[o] })[op.Index] {
 			return true
 		}
 	}
 	return false
+}
+
+// Skips returns the return statements by which the function of a signal can leave without
+// giving it. A signal in a loop is missed after any of them.
+func (c *Case) Skips(signal *Act) (returns []*alias.Op) {
+	f, looped := signal.Func, signal.Looped()
+	reached := f.FromEntry(func(op *alias.Op) bool { return !looped && c.signalling()[op] != nil })
+	for i := range f.Ops {
+		if f.Ops[i].Kind == outline.Return && reached[i] && signal.Verb != Spawn {
+			returns = append(returns, &f.Ops[i])
+		}
+	}
+	return returns
 }
 
 // Task returns the WaitGroup.Go that may have started f, and so signals when that returns; or nil.

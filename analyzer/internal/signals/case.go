@@ -21,6 +21,7 @@ type Case struct {
 	takers map[*alias.Op]bool // the ops that take a share first, as own-share has it
 	givers map[*alias.Op]bool // and those that give one back
 	pool   bool
+	shut   []*Act             // see shutdowns
 	byOp   map[*alias.Op]*Act // the signals
 	reach  map[*alias.Func]*reach
 	makers map[*alias.Func]int // by how many calls each is from making one of the objects
@@ -176,7 +177,7 @@ func (r *reach) origins(call *alias.Op, f *alias.Func) (origins []outline.Origin
 }
 
 func (c *Case) through(op *alias.Op, origins []outline.Origin) (through uint32) {
-	if c.takesFirst(op) {
+	if c.takesFirst(op) || c.remade(op) != nil {
 		return 0
 	}
 	for _, origin := range origins {
@@ -226,6 +227,19 @@ func (c *Case) newBy(f *alias.Func, origin outline.Origin) *alias.Op {
 	isMaker := func(f *alias.Func) bool { return c.makers[f] > 0 }
 	if len(op.Callees) == 0 && isMaker(f) && c.makers[f] <= 2 && yieldsNew(op, 0) || slices.ContainsFunc(op.Callees, isMaker) && yieldsNew(op, maxMaking) {
 		return op
+	}
+	return nil
+}
+
+// remade returns the make of an awaited object that comes before every run of a go statement, or nil.
+func (c *Case) remade(op *alias.Op) *alias.Op {
+	if !op.Async || c.makers[op.Func] != 1 || len(c.objects) != 1 {
+		return nil
+	}
+	if o := c.index.Object(c.objects[0]); o.Op > 0 {
+		if made := &op.Func.Ops[o.Op-1]; !op.Func.FromEntry(func(op *alias.Op) bool { return op == made })[op.Index] {
+			return made
+		}
 	}
 	return nil
 }

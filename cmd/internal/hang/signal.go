@@ -16,14 +16,16 @@ type party struct {
 	wanted bool // one of them holds a lock that is waited for
 
 	// These are set once its wait has been looked into.
-	seen, moves bool
-	waits       []*await
+	seen, moves, led bool
+	waits            []*await
 }
 
 // An await is the wait of some actors of a party for anything but a lock.
 type await struct {
 	*party
 	waiters []*actor
+	// instance is the address of the struct that has what they wait for, if that is known.
+	instance uint64
 	// own says that the helpers are the waiter's own workers, all of whom it needs.
 	own     bool
 	helpers []helper
@@ -110,33 +112,61 @@ func (q *inquiry) visit(p *party) {
 	}
 }
 
-// waitsOf finds who could end a party's wait. Unless all are asked for, it stops at one who can move.
-func (q *inquiry) waitsOf(p *party, all bool) []*await {
-	w := &await{party: p, waiters: p.actors}
-	cases, proved := p.Await.Cases(), q.proved(p)
-	w.open = !proved && (len(cases) == 0 || q.dump.Partial() || slices.ContainsFunc(cases, func(c *stacks.Case) bool { return !c.Closed() }))
-	group := len(cases) == 1 && cases[0].Kind == graph.WaitGroup
-	if p.Await.Nil || w.open && !all && !group {
-		return []*await{w}
+// maxInstances bounds the instances for which one party's wait is judged apart.
+const maxInstances = 64
+
+// waitsOf finds who could end a party's wait, for each instance that the dump tells apart.
+// Unless all helpers are asked for, it stops at one who can move.
+func (q *inquiry) waitsOf(p *party, all bool) (waits []*await) {
+	cases := p.Await.Cases()
+	open := !q.proved(p) && (len(cases) == 0 || q.dump.Partial() || slices.ContainsFunc(cases, func(c *stacks.Case) bool { return !c.Closed() }))
+	byInstance := map[uint64]*await{}
+	for _, a := range p.actors {
+		var instance uint64
+		if len(cases) == 1 && len(byInstance) < maxInstances {
+			instance = cases[0].Instance(a.Inferred)
+		}
+		if byInstance[instance] == nil {
+			byInstance[instance] = &await{party: p, instance: instance, open: open}
+			waits = append(waits, byInstance[instance])
+		}
+		byInstance[instance].waiters = append(byInstance[instance].waiters, a)
 	}
-	for _, c := range cases {
+	group := len(cases) == 1 && cases[0].Kind == graph.WaitGroup
+	var split []*await
+	for _, w := range waits {
+		if q.findHelpers(w, all || group); group {
+			split = append(split, w.splitByWorkers()...)
+		} else {
+			split = append(split, w)
+		}
+	}
+	return split
+}
+
+func (q *inquiry) findHelpers(w *await, all bool) {
+	for _, c := range w.Await.Cases() {
 		for _, other := range q.parties {
-			if route, ok := other.Signals(c); ok && (!other.moves || !proved) {
-				w.helpers = append(w.helpers, helper{other, route, other.actors, c})
-				if w.open = w.open || other.moves; w.open && !all && !group {
-					return []*await{w}
-				}
+			if w.Await.Nil || w.open && !all {
+				return
+			}
+			route, ok := other.Signals(c)
+			if !ok || other.moves && q.proved(w.party) {
+				continue
+			}
+			h := helper{other, route, other.actors, c}
+			if w.instance != 0 {
+				h.actors = slices.DeleteFunc(slices.Clone(h.actors), func(a *actor) bool { return cmp.Or(route.Instance(a.Inferred), w.instance) != w.instance })
+			}
+			if len(h.actors) > 0 {
+				w.helpers, w.open = append(w.helpers, h), w.open || other.moves
 			}
 		}
 	}
-	if group {
-		return w.splitByWorkers()
-	}
-	return []*await{w}
 }
 
 // splitByWorkers gives each waiter for a WaitGroup a wait of its own, if some workers are known to be
-// its own: it started them, or they want a lock that it holds. Other workers may be another group's.
+// its own: they have its address, it started them, or they want a lock that it holds. Other workers may be another group's.
 func (w *await) splitByWorkers() (waits []*await) {
 	workers := map[*actor][]helper{}
 	byID := map[int64]*actor{}
@@ -149,6 +179,9 @@ func (w *await) splitByWorkers() (waits []*await) {
 			owner := byID[worker.Parent]
 			if worker.wait != nil && len(worker.wait.of.holds) == 1 && worker.wait.of.holds[0].actor.party == w.party {
 				owner = worker.wait.of.holds[0].actor
+			}
+			if owner == nil && w.instance != 0 && h.Instance(worker.Inferred) == w.instance {
+				owner = w.waiters[0]
 			}
 			if h.Owes && owner != nil && owner != worker {
 				workers[owner] = append(workers[owner], helper{h.party, h.Route, []*actor{worker}, h.of})
@@ -234,11 +267,12 @@ const (
 
 // lead adds the chain from a wait that is not stuck to those who are nearest to ending it.
 func (q *inquiry) lead(b *builder, p *party, depth int) {
-	if p.Await == nil || depth == maxLeadDepth || len(p.Await.Cases()) == 0 || b.entry(p.actors[0]).Wait != nil {
+	if p.Await == nil || depth == maxLeadDepth || len(p.Await.Cases()) == 0 || p.led {
 		return
 	}
+	p.led = true
 	for _, w := range q.waitsOf(p, true) {
-		if w.waiters[0].stuck && !w.waiters[0].await.quiet {
+		if a := w.waiters[0]; a.stuck && !a.await.quiet {
 			continue
 		}
 		nearest := w.nearest()
@@ -250,18 +284,18 @@ func (q *inquiry) lead(b *builder, p *party, depth int) {
 	}
 }
 
-// nearest returns the holders of a pool, or else the few helpers that are fewest calls from a signal. Among those, a
-// goroutine that the waiter started comes first, and one that is idle last.
+// nearest returns the holders of a pool, or else the few helpers that are fewest calls from a signal. A goroutine
+// that is idle counts as further off, and the waiter's parent or child as nearer.
 func (w *await) nearest() []helper {
 	waiter := w.waiters[0]
 	helpers := slices.DeleteFunc(w.helpers, func(h helper) bool { return h.Framework || len(h.Stack) == 0 || h.party == w.party && !h.Holds })
 	distance := func(h helper) int {
 		kin := slices.ContainsFunc(h.actors, func(a *actor) bool { return a.Parent == waiter.ID || a.ID == waiter.Parent })
-		return 4*h.Calls + 2*count(h.Await != nil && h.Await.Idle()) + count(!kin)
+		return 2*h.Calls + 5*count(h.Await != nil && h.Await.Idle()) + count(!kin)
 	}
 	slices.SortStableFunc(helpers, func(a, b helper) int { return cmp.Compare(distance(a), distance(b)) })
 	for i, h := range helpers {
-		if !h.Holds && (!w.own || i > 2*maxLeadWidth) && (i >= maxLeadWidth || h.Calls > helpers[0].Calls+1) {
+		if !h.Holds && (!w.own || i > 2*maxLeadWidth) && (i >= maxLeadWidth || distance(h) > distance(helpers[0])+5) {
 			return helpers[:i]
 		}
 	}

@@ -52,9 +52,10 @@ func (b *builder) explainStuck(r *graph.Report) {
 }
 
 func (b *builder) explainAwait(r *graph.Report, w *await) {
-	var signals, causes, takers []stacks.Step
+	var signals, causes, takers, skips []stacks.Step
 	for _, c := range w.Await.Cases() {
 		signals, causes = append(signals, c.Signals()...), append(causes, c.Causes()...)
+		skips = append(skips, c.Skips()...)
 		if c.Kind == graph.Pool {
 			takers = append(takers, c.Takers()...)
 		}
@@ -75,6 +76,9 @@ func (b *builder) explainAwait(r *graph.Report, w *await) {
 		r.Cause = b.whoShould(signals, w)
 		if len(signals) > 1 {
 			r.Notes = append(r.Notes, "it would end if "+steps(signals))
+		}
+		if skips = slices.DeleteFunc(skips, func(s stacks.Step) bool { return s.Standard }); len(skips) > 0 && len(w.parked) == 0 {
+			r.Notes = append(r.Notes, steps(skips))
 		}
 	}
 	for _, h := range w.parked[:min(len(w.parked), maxNamed)] {
@@ -104,7 +108,7 @@ func (b *builder) whoShould(signals []stacks.Step, w *await) string {
 			if a.party == w.party {
 				return cause + "; that is the waiter itself"
 			}
-			return fmt.Sprintf("%s; goroutine %d is past that line", cause, a.id)
+			return fmt.Sprintf("%s; goroutine %d is past that line, or works for another instance", cause, a.id)
 		}
 	}
 	return cause + "; no goroutine runs " + them
