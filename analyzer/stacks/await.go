@@ -42,10 +42,15 @@ type Case struct {
 func (s *Shape) addAwait() {
 	g := s.example
 	if s.op == opOther && g.State == "" && s.user == 0 && len(s.places) > 0 && s.places[0].fits { // debug=1 hides the runtime's frames
+		var waits []*alias.Op
 		for _, o := range []op{opSelect, opSend, opReceive} {
 			if ops := waitsOn(s.places[0], o); len(ops) > 0 && ops[0].Line == s.places[0].line {
-				s.op, s.places[0].ops = o, ops
+				s.op, waits = o, append(waits, ops...)
 			}
+		}
+		if at := *s.places[0]; waits != nil && s.frames[0] != nil {
+			at.ops = waits
+			s.places[0], s.frames[0].place = &at, &at
 		}
 	}
 	if s.op < opCond || g.State != "" && !s.blocked(g) {

@@ -35,8 +35,34 @@ func (s *Shape) addHolds(i int) {
 			s.holds = append(s.holds, c)
 		}
 	case a != nil:
-		s.apply(i, a.states())
+		states := a.states()
+		s.inherit(i, states)
+		s.apply(i, states)
 	}
+}
+
+// inherit adds the locks that frame i is yet to release, although its goroutine has not taken them. They were handed over.
+func (s *Shape) inherit(i int, states []record.State) {
+	a := s.frames[i]
+	for _, outcome := range a.fn.Record.Funcs.Get(a.fn.ID).Summary.Outcomes {
+		for _, r := range outcome.Releases {
+			c := s.claimOf(a.lock(r.Lock))
+			released := slices.ContainsFunc(states, func(state record.State) bool { return slices.Contains(state.Released, r.Lock) })
+			if r.Mode.Mutex() && !released && s.lastHold(func(h claim) bool { return h.path == c.path || h.Lock.Resembles(c.Lock) }) < 0 {
+				c.Maybe, c.deferred, c.Stack = true, true, graph.Stack{s.origin()}
+				s.holds = append(s.holds, c)
+			}
+		}
+	}
+}
+
+// origin returns the go statement that started the goroutine, where known.
+func (s *Shape) origin() graph.Frame {
+	f := s.example.Creator
+	if s.creator != nil && s.creator.file != nil {
+		return s.reading.frame(f.Func, s.creator.file.Path, f.Line)
+	}
+	return graph.Frame{Func: f.Func, File: f.File, Line: f.Line}
 }
 
 // states returns those in which the frame may be. Between calls, it has what it took above and has at the next call below.

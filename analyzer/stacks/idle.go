@@ -22,7 +22,7 @@ func (w *Await) Idle() bool {
 	case w.Forever:
 		return true
 	case w.Nil:
-		return s.example.ID == 1 && w.outermost() || len(w.ops) > 0 && w.ops[0].Value.Node == 0
+		return s.example.ID == 1 && w.outermost() || len(w.Cases()) > 0 && w.Cases()[0].inner.Endless()
 	case len(w.ops) == 0:
 		return false
 	case slices.ContainsFunc(w.Cases(), func(c *Case) bool { return !c.listens() }):
@@ -70,7 +70,7 @@ func (w *Await) generates() bool {
 // watches reports whether the case is for a shutdown that nobody has asked for: nothing signals it, or a
 // context does, or the goroutine has nothing else to do than wait for a close that is no worker's last word.
 func (w *Await) watches(c *Case) bool {
-	return !slices.ContainsFunc(c.inner.Signals, func(a *signals.Act) bool {
+	return !slices.ContainsFunc(c.inner.Shown(), func(a *signals.Act) bool {
 		return a.Verb != signals.Cancel && (a.Verb != signals.Close && w.shape.example.ID != 1 || !w.outermost() && w.shape.example.ID != 1 || isWorker(a.Func))
 	})
 }

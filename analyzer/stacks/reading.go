@@ -90,7 +90,7 @@ func (r *Reading) verify(shapes []*Shape) (places [][]*place) {
 
 // isUsers reports whether a frame is of code that somebody wrote outside the standard library.
 func isUsers(f Frame) bool {
-	if isPlumbing(f) || baseName(f.File) == "_testmain.go" || strings.HasSuffix(f.File, ".s") || strings.HasSuffix(f.File, ".c") {
+	if isPlumbing(f) || isLinknamed(f) || baseName(f.File) == "_testmain.go" || strings.HasSuffix(f.File, ".s") || strings.HasSuffix(f.File, ".c") {
 		return false
 	}
 	// A standard package lies in GOROOT/src, or under its import path after -trimpath.

@@ -80,7 +80,7 @@ func (s *Shape) route(c *Case, path *signals.Path) Route {
 	if o := s.ownerOf(c, path.Signal.Op); path.Calls == 0 && o.field == c.owner.field {
 		r.owner = o
 	}
-	if r.Holds = c.Kind == graph.Pool && r.Owes && path.Via.Deferred && !c.inner.Act.Func.Record.Std; r.Holds { // whoever started it took the share
+	if r.Holds = c.Kind == graph.Pool && r.Owes && path.Via.Deferred && !c.inner.Func.Record.Std; r.Holds { // whoever started it took the share
 		r.Stack = graph.Stack{s.reading.frameOf(c.inner.Op)}
 	}
 	return r

@@ -53,7 +53,7 @@ func (c *Case) steps(acts []*signals.Act) (steps []Step) {
 }
 
 // Signals returns the lines that can end the wait.
-func (c *Case) Signals() []Step { return c.steps(c.inner.Signals) }
+func (c *Case) Signals() []Step { return c.steps(c.inner.Shown()) }
 
 // Takers returns the lines that take a share of a pool.
 func (c *Case) Takers() []Step { return c.steps(c.inner.Takers()) }
@@ -74,7 +74,7 @@ func (c *Case) Spent() bool { return c.inner.Spent != nil }
 
 // Skips returns the lines at which the functions that have the signals can return without them.
 func (c *Case) Skips() (steps []Step) {
-	for _, signal := range c.inner.Signals {
+	for _, signal := range c.inner.Shown() {
 		for _, op := range c.inner.Skips(signal) {
 			steps = append(steps, Step{Verb: "can return without", At: c.reading.frameOf(op), Standard: op.Func.Record.Std})
 		}

@@ -119,7 +119,10 @@ func (t *text) cause(g, next Goroutine) string {
 }
 
 func (t *text) stall(r Report) {
-	t.goroutines(r.Holders, r)
+	waits := func(g Goroutine) bool {
+		return slices.ContainsFunc(r.Waiters[:min(len(r.Waiters), maxGroups)], func(w Goroutine) bool { return w.ID == g.ID && w.More == g.More })
+	}
+	t.goroutines(slices.DeleteFunc(slices.Clone(r.Holders), waits), r)
 	t.goroutines(r.Waiters, r)
 }
 

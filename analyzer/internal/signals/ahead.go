@@ -45,6 +45,14 @@ func (c *Case) From(at Position) (best Path, found bool) {
 	return best, found
 }
 
+// FromCall returns the nearest signal that a call of f, yet to be made, can give.
+func (c *Case) FromCall(f *alias.Func) (signal *Act, found bool) {
+	if c.solve(); c.reach[f] == nil {
+		return nil, false
+	}
+	return c.reach[f].signal, true
+}
+
 func (c *Case) signalling() map[*alias.Op]*Act {
 	if c.byOp == nil {
 		c.byOp = map[*alias.Op]*Act{}

@@ -88,6 +88,18 @@ func (c *Case) Nils() (places []outline.Object) {
 	return places
 }
 
+// Endless reports whether the channel is meant to be nil: it is the constant, or a context's.
+func (c *Case) Endless() bool {
+	return c.operand.Node == 0 || slices.ContainsFunc(c.objects, func(o int) bool { return c.index.Object(o).Kind == outline.Endless })
+}
+
+// Shown returns the signals that are known to be about its objects.
+func (c *Case) Shown() []*Act {
+	return slices.DeleteFunc(slices.Clone(c.Signals), func(a *Act) bool {
+		return !slices.ContainsFunc(a.objects, func(o int) bool { return slices.Contains(c.objects, o) })
+	})
+}
+
 // Maker returns the op that makes the awaited object, if it has come as a parameter and can be only one.
 func (c *Case) Maker() *alias.Op {
 	if n := int(c.operand.Node); len(c.objects) != 1 || n <= c.Func.Captured || n > len(c.Func.Params) {
@@ -153,9 +165,8 @@ func (c *Case) solve() {
 			visit(call, r.origins(call, f), r.signal, r.calls+1)
 		}
 	}
-	if slices.ContainsFunc(c.index.Later, func(op *alias.Op) bool {
-		return slices.ContainsFunc(op.Callees, func(f *alias.Func) bool { return c.reach[f] != nil })
-	}) {
+	signals := func(f *alias.Func) bool { _, found := c.FromCall(f); return found }
+	if slices.ContainsFunc(c.index.Later, func(op *alias.Op) bool { return slices.ContainsFunc(op.Callees, signals) }) {
 		c.Open = Timed
 	}
 }

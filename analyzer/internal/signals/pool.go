@@ -39,13 +39,13 @@ func (c *Case) findTakers() {
 	x := c.index
 	takes := map[Verb][]Verb{Join: {Add}, Acquire: {Acquire}, Borrow: {Acquire}}[c.Verb]
 	channel := len(c.objects) > 0 && c.Comm != nil && !slices.ContainsFunc(c.objects, func(o int) bool { return x.Object(o).Kind != outline.Buffered })
-	if channel {
+	if channel = channel && (c.Verb == Send || c.Comm.Cases == 1 || !c.Looped()); channel { // a worker's select takes jobs
 		takes = []Verb{c.Verb}
 	} else if takes == nil {
 		return
 	}
 	var giving map[*alias.Func]bool
-	c.givers, giving = wrapping(c.Signals, nil)
+	c.givers, giving = wrapping(slices.DeleteFunc(c.Shown(), func(a *Act) bool { return a.Verb == Close }), nil)
 	c.takers, _ = wrapping(x.on(c.Act, takes...), giving)
 	c.pool = c.Verb != Join && !channel
 	for op := range c.givers {

@@ -35,6 +35,9 @@ func BenchmarkExplain(b *testing.B) {
 		{"rings-by-class", "generic", "clean"},
 		{"healthy-chains", "ordered", "clean"},
 		{"channels", "channel", "clean"},
+		{"stuck", "returned", "clean"},
+		{"groups", "anyworker", "clean"},
+		{"pool", "turnstile", "clean"},
 	} {
 		for _, n := range []int{10_000, 100_000} {
 			b.Run(fmt.Sprint(bench.name, "/", n), func(b *testing.B) {

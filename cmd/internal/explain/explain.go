@@ -63,7 +63,7 @@ func (o *options) run(ctx context.Context, env *cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	a := judgeAll(dumps, source)
+	a := judgeAll(dumps, source, isURL(args[0]))
 	if err := render.Write(ctx, env.Stdout, o.format, a.snapshot); err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func answerTo(t testing.TB, input string) printed {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := judgeAll(dumps, source)
+	e := judgeAll(dumps, source, false)
 	var text strings.Builder
 	if err := render.Write(t.Context(), &text, render.Text, e.snapshot); err != nil {
 		t.Fatal(err)
@@ -132,14 +132,14 @@ func (a printed) reports() string {
 func marked(t *testing.T, scene string) []string {
 	t.Helper()
 	var positions []string
-	for _, name := range []string{"cycles.go", "selves.go", "signals.go", "healthy.go", "ledger/ledger.go"} {
+	for _, name := range []string{"cycles.go", "selves.go", "signals.go", "healthy.go", "frames.go", "waits.go", "ledger/ledger.go"} {
 		text, err := os.ReadFile(filepath.Join(fixture, name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for i, line := range strings.Split(string(text), "\n") {
 			if _, comment, _ := strings.Cut(line, " // "); slices.Contains(strings.Fields(comment), scene) {
-				positions = append(positions, fmt.Sprintf("%s:%d ", name, i+1))
+				positions = append(positions, fmt.Sprintf("%s:%d", name, i+1))
 			}
 		}
 	}

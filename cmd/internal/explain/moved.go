@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,12 +16,23 @@ type neighbours struct {
 	moved map[int64]bool // they are elsewhere in the dump after
 }
 
-func neighboursOf(dumps []*dump.Dump, i int) (n neighbours) {
+// neighboursOf compares dump i with those around it. Live says that all were just taken from one server.
+func neighboursOf(dumps []*dump.Dump, i int, live bool) (n neighbours) {
 	if i > 0 {
 		n.still, _ = compare(dumps[i-1], dumps[i])
 	}
 	if i+1 < len(dumps) {
 		_, n.moved = compare(dumps[i], dumps[i+1])
+	}
+	if live && n.moved != nil {
+		gone := map[int64]bool{}
+		for _, g := range dumps[i].Goroutines {
+			gone[g.ID] = true
+		}
+		for _, g := range dumps[i+1].Goroutines {
+			delete(gone, g.ID)
+		}
+		maps.Copy(n.moved, gone)
 	}
 	return n
 }

@@ -34,6 +34,18 @@ func TestDeadlocks(t *testing.T) {
 		{scene: "reread", ring: 2, likely: certain},
 		{scene: "channel", ring: 2, likely: likely},
 		{scene: "group", ring: 2, likely: likely},
+		{scene: "callline", ring: 1, likely: certain},
+		{scene: "spot", ring: 2, likely: likely, needsAddresses: true},
+		{scene: "retaken", ring: 2, likely: likely},
+		{scene: "locals", ring: 2, likely: likely},
+		{scene: "table", ring: 5, likely: likely, needsAddresses: true},
+		{scene: "wrapper", ring: 1, likely: certain},
+		{scene: "anyworker", ring: 2, likely: likely, needsAddresses: true},
+		{scene: "sendfirst", ring: 2, likely: likely},
+		{scene: "errgroup", ring: 1, likely: likely},
+		{scene: "semaphore", ring: 1, likely: likely},
+		{scene: "turnstile", ring: 1, likely: likely},
+		{scene: "sql", ring: 1, likely: likely},
 	} {
 		for _, kind := range dumpKinds {
 			if kind == "debug=1" && test.needsAddresses {
@@ -41,7 +53,7 @@ func TestDeadlocks(t *testing.T) {
 			}
 			t.Run(test.scene+"/"+kind, func(t *testing.T) {
 				a := answerTo(t, dumpOf(t, test.scene, kind))
-				if a.verdict != hangs || strings.Count(a.text, "lockgraph: deadlock:") != 1 {
+				if a.verdict != hangs || strings.Count(a.text, "lockgraph: ") != 1 || a.snapshot.Reports[0].Kind != graph.Deadlock {
 					t.Fatalf("want one deadlock, got:\n%s", a.text)
 				}
 				r := a.snapshot.Reports[0]
@@ -56,7 +68,7 @@ func TestDeadlocks(t *testing.T) {
 }
 
 func TestHealthyProgramsNameTheHolder(t *testing.T) {
-	for _, scene := range []string{"busy", "readers", "cond", "retake", "conditional", "tree", "ordered", "loop", "sweep", "consumer", "timeout", "worker"} {
+	for _, scene := range []string{"busy", "readers", "cond", "retake", "conditional", "tree", "ordered", "loop", "sweep", "consumer", "timeout", "worker", "nospot", "crowd", "outside"} {
 		for _, kind := range dumpKinds {
 			t.Run(scene+"/"+kind, func(t *testing.T) {
 				a := answerTo(t, dumpOf(t, scene, kind))

@@ -41,12 +41,12 @@ type source struct {
 const maxListed = 5
 
 // judgeAll judges every dump, and returns the answer for the last of the worst.
-func judgeAll(dumps []*dump.Dump, source source) answer {
+func judgeAll(dumps []*dump.Dump, source source, live bool) answer {
 	var worst answer
 	var shown int
 	var numbers [hangs + 1][]string
 	for i, d := range dumps {
-		a := judge(d, source, neighboursOf(dumps, i))
+		a := judge(d, source, neighboursOf(dumps, i, live))
 		if numbers[a.verdict] = append(numbers[a.verdict], fmt.Sprint(i+1)); a.verdict >= worst.verdict {
 			worst, shown = a, i
 		}

@@ -102,7 +102,7 @@ func (e *Explanation) count(b *builder, hangs []graph.Report) {
 func (e *Explanation) doubt(b *builder, a *actor) {
 	c := &e.Census
 	c.Unheld += a.count * count(a.wait != nil && a.wait.of.open())
-	c.Unsettled += a.count * count(a.stuck)
+	c.Unsettled += a.count * count(a.stuck && b.dump.Profile)
 	needy := a.wait != nil || slices.ContainsFunc(a.Await.Cases(), func(c *stacks.Case) bool { return c.Kind == graph.Pool || c.Sends() })
 	c.Overdue += a.count * count(needy && a.Waited >= time.Minute)
 	if _, listed := b.entries[a]; !listed {

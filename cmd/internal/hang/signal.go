@@ -35,6 +35,8 @@ type await struct {
 	quiet bool
 	// parked lists the helpers that a report on it names, though they are not its cause.
 	parked []helper
+	// itself is where the waiter would give the signal, after its wait.
+	itself graph.Frame
 }
 
 // A helper is some actors who could end one case of a wait.
@@ -82,7 +84,15 @@ func (q *inquiry) proved(p *party) bool {
 // matters reports whether it would be a fault if the party's wait never ended.
 func (q *inquiry) matters(p *party) bool {
 	a := p.actors[0]
-	return p.wanted || a.Leaked || q.dump.Cause == dump.Asleep && a.ID == 1 && !p.Await.Forever && !slices.ContainsFunc(q.parties, func(p *party) bool { return p.Test }) || !p.Await.Idle()
+	switch {
+	case p.wanted, a.Leaked:
+		return true
+	case q.dump.Cause == dump.Asleep && a.ID == 1 && !p.Await.Forever:
+		return !slices.ContainsFunc(q.parties, func(p *party) bool { return p.Test })
+	case p.Await.Nil && len(p.Await.Cases()) == 0: // without source, a receive may be a wait for context.Background
+		return p.Test || p.Activity == "chan send"
+	}
+	return !p.Await.Idle()
 }
 
 func (q *inquiry) run() {
@@ -249,7 +259,11 @@ func (w *await) causes() (causes []helper) {
 	slices.SortStableFunc(w.helpers, func(a, b helper) int { return cmp.Compare(a.Calls, b.Calls) })
 	for _, h := range w.helpers {
 		switch {
-		case h.Framework || h.party == w.party && !h.Holds || len(h.Stack) == 0:
+		case h.Framework || len(h.Stack) == 0:
+		case h.party == w.party && !h.Holds:
+			if h.Calls <= nearby {
+				w.itself = h.Stack[len(h.Stack)-1]
+			}
 		case h.quiet() || h.Calls > nearby && h.actors[0].wait == nil:
 			w.parked = append(w.parked, h)
 		case len(causes) == 0 || h.Calls == causes[0].Calls || h.Holds || w.own:

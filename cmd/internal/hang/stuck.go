@@ -103,11 +103,11 @@ func (b *builder) whoShould(signals []stacks.Step, w *await) string {
 	if len(w.parked) > 0 {
 		return fmt.Sprintf("%s; goroutine %d would get there, but nothing can wake it", cause, w.parked[0].actors[0].id)
 	}
+	if w.itself.Line > 0 {
+		return fmt.Sprintf("%s; the waiter would get there itself, at %s", cause, w.itself)
+	}
 	for _, a := range b.actors {
 		if a.party.actors[0] == a && slices.ContainsFunc(signals, func(s stacks.Step) bool { return a.Runs(s) }) {
-			if a.party == w.party {
-				return cause + "; that is the waiter itself"
-			}
 			return fmt.Sprintf("%s; goroutine %d is past that line, or works for another instance", cause, a.id)
 		}
 	}

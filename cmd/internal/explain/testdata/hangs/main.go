@@ -1,6 +1,6 @@
 // Command hangs sets a scene of blocked goroutines, and prints its own dump.
 //
-//	hangs SCENE debug=2|debug=1|panic|signal|asleep
+//	hangs SCENE debug=2|debug=1|debug=0|panic|signal|asleep
 //
 // A line that ends in "// SCENE" is one that the report on that scene must name.
 package main
@@ -22,6 +22,8 @@ func main() {
 		pprof.Lookup("goroutine").WriteTo(os.Stdout, 2)
 	case "debug=1":
 		pprof.Lookup("goroutine").WriteTo(os.Stdout, 1)
+	case "debug=0":
+		pprof.Lookup("goroutine").WriteTo(os.Stdout, 0)
 	case "panic":
 		panic("giving up")
 	case "signal":
