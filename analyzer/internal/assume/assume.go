@@ -55,7 +55,6 @@ const (
 	HookCallsBack
 	OnceRunning
 	FullBuffer
-	QueuedWriter
 	DoomedPath
 	LockFlag
 	OtherKind
@@ -114,7 +113,6 @@ var rules = map[Set]struct{ name, text string }{
 	HookCallsBack:     {"hook-calls-back", "a hook that is given an object calls the methods that the object exports"},
 	OnceRunning:       {"once-running", "a Once is running for the first time while another goroutine comes to it under a lock"},
 	FullBuffer:        {"full-buffer", "a channel has no room, although its buffer is huge or its size is not known"},
-	QueuedWriter:      {"queued-writer", "a writer queues between two readers just as three or more other goroutines close the ring"},
 	DoomedPath:        {"doomed-path", "a path runs that can only end in a panic"},
 	LockFlag:          {"lock-flag", "a field that is passed to say whether to lock says so while the lock is held"},
 	OtherKind:         {"other-kind", "the locked object is of a kind that its callee treats as the exception"},

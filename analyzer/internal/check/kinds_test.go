@@ -53,6 +53,24 @@ func TestARingOfAnyLengthIsOneFinding(t *testing.T) {
 	}
 }
 
+func TestAQueuedWriterClosesALongRing(t *testing.T) {
+	t.Parallel()
+	const ring = `
+var a sync.RWMutex
+var b, c sync.Mutex
+func First()  { a.RLock(); b.Lock(); b.Unlock(); a.RUnlock() }
+func Second() { b.Lock(); c.Lock(); c.Unlock(); b.Unlock() }
+func Third()  { c.Lock(); a.RLock(); a.RUnlock(); c.Unlock() }
+`
+	if found := buildtest.Faults(buildtest.Source(t, ring)); len(found) > 0 {
+		t.Errorf("with no writer: %q", buildtest.Places(found))
+	}
+	found := buildtest.Faults(buildtest.Source(t, ring+"func Write() { a.Lock(); a.Unlock() }"))
+	if len(found) != 1 || found[0].Certainty != check.Likely {
+		t.Errorf("with a writer: %q", buildtest.Places(found))
+	}
+}
+
 func TestAFaultThatTestsReachIsReportedOnceWhereItIs(t *testing.T) {
 	t.Parallel()
 	roots := buildtest.Build(t, map[string]string{

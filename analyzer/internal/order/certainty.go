@@ -55,9 +55,7 @@ func (g *Graph) assumes(inversion Inversion) assume.Set {
 		next := ring[(i+1)%len(ring)]
 		if assumes |= e.Assumes; e.To.Mode == summary.Read && next.From.Mode == summary.Read {
 			_, writer := g.Written(e.To.Class)
-			if assumes |= writer; len(ring) > 2 {
-				assumes |= assume.QueuedWriter
-			}
+			assumes |= writer
 		}
 		if byOuter(e.To.Role, next.From.Role) || byOuter(next.From.Role, e.To.Role) {
 			assumes |= assume.SameOuter

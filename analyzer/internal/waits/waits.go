@@ -169,19 +169,25 @@ func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool)
 		return peer{}, false
 	}
 	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffer > 0}
+	var free []operation
+	heldUp := map[*record.Func]bool{}
 	for _, op := range f.ops[class] {
 		if !ends(op.Op, w.Op) || op.Comm.Limit {
 			continue
 		}
 		other, needs := f.needs(&op, &q)
-		if !needs && w.Op != summary.Wait {
-			return peer{}, false // one peer is enough to end the wait, unless it is a WaitGroup's
+		if !needs {
+			free = append(free, op)
+			continue
 		}
-		if needs && !ok {
+		if heldUp[op.fn] = heldUp[op.fn] || !op.Async; !ok {
 			found, ok = other, true
 		}
 	}
-	return found, ok
+	// One peer is enough to end the wait, unless it is a WaitGroup's. A poll is no
+	// peer of its own, beside an operation of its goroutine that is held up.
+	another := func(op operation) bool { return op.Async || op.Comm.Cases > 0 || op.Op != summary.Recv || !heldUp[op.fn] }
+	return found, ok && (w.Op == summary.Wait || !slices.ContainsFunc(free, another))
 }
 
 func ends(peer, wait summary.Op) bool {

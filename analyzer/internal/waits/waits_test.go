@@ -22,6 +22,8 @@ func TestAWaitStallsOnlyIfItsPeersNeedTheLock(t *testing.T) {
 		{receive, "func send(c chan int) { c <- 1 }\nfunc A() { touch(); send(ch) }", true},
 		{"select { case <-ch: case <-other: }", "func A() { touch(); ch <- 1 }\nfunc B() { other <- 1 }", false},
 		{"select { case <-ch: case <-other: }", "func A() { touch(); ch <- 1; other <- 1 }", true},
+		{"ch <- 1", "func poll(c chan int) { select { case <-c: default: } }\nfunc A() { touch(); <-ch; poll(ch) }", true},
+		{"ch <- 1", "func poll(c chan int) { select { case <-c: default: } }\nfunc A() { touch(); <-ch }\nfunc B() { for { poll(ch) } }", false},
 		{"select { case <-ch: default: }", "func A() { touch(); ch <- 1 }", false},
 	} {
 		r := buildtest.Source(t, head+"func W() { mu.Lock(); defer mu.Unlock(); "+c.wait+" }\n"+c.peers)
