@@ -34,6 +34,8 @@ func crowded() string {
 	b.WriteString("if !early { mu.Lock() }\nmu.Unlock()\n}\nvar a, b sync.Mutex\n")
 	b.WriteString("func Gated() { mu.Lock(); gate.Lock(); a.Lock(); b.Lock(); b.Unlock(); a.Unlock(); gate.Unlock(); mu.Unlock() }\n")
 	b.WriteString("func Gated2() { gate.Lock(); b.Lock(); a.Lock(); a.Unlock(); b.Unlock(); gate.Unlock() }\n")
+	repeat(8, "func deep#() { deep@() }")
+	b.WriteString("var latch sync.Mutex\nfunc deep8() { if on[0] { latch.Lock() } }\nfunc Twice() { deep0(); latch.Unlock(); deep0(); latch.Unlock() }\n")
 	repeat(12, "func far#(c chan int) { far@(c) }")
 	b.WriteString(`func far12(c chan int) { for range c {} }
 type T struct { mu sync.Mutex; c chan int; next *T; hook func() }

@@ -165,7 +165,7 @@ func (b *builder) finish() {
 	var gaps []record.Gap
 	for _, f := range slices.Backward(b.funcs) { // the initializer of the package's own files is the one kept
 		b.record.Funcs.Set(f.ID, f)
-		if s := exported(f.Summary, b.Std); len(s.Effects)+len(s.Outcomes)+s.Runs > 0 || s.Recovers || s.Stops || s.Slow != nil {
+		if s := exported(f.Summary, b.Std); len(s.Effects)+len(s.Outcomes)+s.Runs > 0 || s.Recovers || s.Stops || s.Keeps || s.Slow != nil {
 			b.record.Summaries.Set(f.ID, s)
 		}
 		if f.Bounds != 0 {

@@ -161,6 +161,7 @@ func (s *solver) releaseForCaller(st *state, r summary.Release) {
 	case r.Maybe || !r.Path.Exact():
 		r.Maybe = true
 		st.maybe = union(st.maybe, []summary.Release{r}, sameRelease)
+	case i >= 0 && s.Summary.Keeps:
 	case i >= 0 && !earlier[i].Maybe:
 		s.misuse(misuse{record.Twice, r, earlier[i].Trace})
 	default:

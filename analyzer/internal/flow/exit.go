@@ -42,7 +42,11 @@ func (s *solver) exit(ret *ssa.Return, st state) {
 		e.Holds = append(e.Holds, s.exportHold(ret, h))
 	}
 	for _, d := range st.mayHolds {
-		if !d.local && !s.pkg.Program.Exceeds(bound.Calls, d.Trace.Len()) {
+		switch {
+		case d.local:
+		case s.pkg.Program.Exceeds(bound.Calls, d.Trace.Len()):
+			s.Summary.Keeps = true
+		default:
 			e.MayHold = append(e.MayHold, s.exportHold(ret, d.Hold))
 		}
 	}

@@ -13,6 +13,8 @@ type Till struct { mu, lid sync.Mutex; next *Till }
 func work() {}
 func once(step func()) { step() }
 func sometimes(step func(), now bool) { if now { step() } }
+func either(step func(), now bool) { if now { step(); return }; work(); step() }
+func twice(step func(), now bool) { if now { step() }; step() }
 func die() { panic("dead") }
 `
 
@@ -28,6 +30,8 @@ func TestWhatIsHeldAndHowAFunctionReturns(t *testing.T) {
 		"sometimes(t.mu.Lock, on); work(); t.mu.Unlock()":                                      {"work: may hold t.mu"},
 		"t.mu.Lock(); if on { t.mu.Unlock(); die() }; work()":                                  {"returns, holding t.mu", "!as it was"},
 		"var m *sync.Mutex; if on { m = &t.mu; m.Lock() }; work(); if m != nil { m.Unlock() }": {"!returns"},
+		"either(t.mu.Lock, on); work(); t.mu.Unlock()":                                         {"work: holds t.mu", "!returns"},
+		"twice(t.mu.Lock, on); work(); t.mu.Unlock()":                                          {"work: may hold t.mu"},
 		"die()": {"never returns"},
 		"defer func() { _ = recover() }(); die()": {"!never returns"},
 		"t.mu.Lock(); t.mu.Lock()":                {"!never returns"},

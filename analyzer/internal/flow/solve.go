@@ -63,15 +63,24 @@ func (f *Func) stops() bool {
 // f's locks as they were on entry and are on return.
 func (f *Func) runsOnce() int {
 	sites := filter(f.Sites, func(s *Site) bool { return s.runs > 0 })
-	if len(sites) != 1 || len(f.Summary.Outcomes) > 0 || sites[0].Looped() {
+	if len(sites) == 0 || len(f.Summary.Outcomes) > 0 || len(*f.Param(sites[0].runs - 1).Referrers()) != len(sites) {
 		return 0
 	}
-	skips := func(b *ssa.BasicBlock) bool {
-		_, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return)
-		return returns && !sites[0].Instr.Block().Dominates(b)
-	}
-	if slices.ContainsFunc(f.graph.order, skips) || len(*f.Param(sites[0].runs - 1).Referrers()) != 1 {
-		return 0
+	// For each block, bit n is set if some path to it has made n calls.
+	calls := map[*ssa.BasicBlock]uint8{f.SSA.Blocks[0]: 1}
+	for _, b := range f.graph.order {
+		for _, s := range filter(sites, func(s *Site) bool { return s.Instr.Block() == b }) {
+			if calls[b] != 1 || s.Looped() || s.runs != sites[0].runs {
+				return 0
+			}
+			calls[b] = 2
+		}
+		if _, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return); returns && calls[b] != 2 {
+			return 0
+		}
+		for _, next := range b.Succs {
+			calls[next] |= calls[b]
+		}
 	}
 	return sites[0].runs
 }

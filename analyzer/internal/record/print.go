@@ -127,6 +127,9 @@ func (p *printer) summary(s *summary.Summary) {
 	if s.Stops {
 		p.line(1, "never returns")
 	}
+	if s.Keeps {
+		p.line(1, "may return holding a lock that is taken too far below to follow")
+	}
 	if s.Runs > 0 {
 		p.line(1, "calls %s exactly once", p.path(summary.Param(s.Runs-1).Path))
 	}
