@@ -54,11 +54,13 @@ const (
 	wayRead      = track.Read
 )
 
-// It is written for these depths, and stores a hold's stamp as one word.
+// It is written for these depths, and stores a hold's stamp as one word, and its
+// stack in aligned pairs.
 var (
 	_ [3]struct{} = [track.NearDepth]struct{}{}
 	_ [8]struct{} = [track.LearningDepth]struct{}{}
 	_ [8]struct{} = [holdStack - holdEpoch]struct{}{}
+	_ [0]struct{} = [(recordInline | holdSize | holdStack) % 16]struct{}{}
 )
 
 // Where the assembly goes if it has changed nothing.

@@ -61,8 +61,10 @@ func (o *orderGraph) updateComponents(e *edge) bool {
 		o.join(from, to)
 	case e.exit.value == nil:
 		from.exits.push(&e.exit, e)
-		o.raise(to, from)
+		o.lower(e)
+		o.raise(e.to.root(), e.from.root())
 		from = e.from.root()
+		o.largest = max(o.largest, from.size)
 		from.lowestExit = min(from.lowestExit, e.to.root().level)
 	}
 	return e.mayBeOnCycle()
@@ -73,7 +75,7 @@ func (o *orderGraph) updateComponents(e *edge) bool {
 //
 //go:norace
 func (o *orderGraph) raise(t, origin *component) {
-	if t.level > origin.level {
+	if t == origin || t.level > origin.level {
 		return
 	}
 	o.search++

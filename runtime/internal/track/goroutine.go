@@ -34,7 +34,10 @@ type Goroutine struct {
 	reporting bool
 	wait      *wait
 	// once is the latest that the goroutine has made.
-	once   Once
+	once Once
+	// Stacks are stored 16 bytes at a time. A store that straddles two cache lines
+	// adds half to the cost of a lock, so holds are aligned.
+	_      [8]byte
 	inline [2]Hold
 }
 

@@ -12,6 +12,7 @@ type Hold struct {
 	// seen is when somebody first saw the hold, or zero. Taking a lock reads no
 	// clock, so this is all that is known of its age.
 	seen moment
+	_    [8]byte // see inline in Goroutine
 }
 
 // A stamp is the word of a hold that each acquisition sets afresh.

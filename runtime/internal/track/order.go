@@ -27,6 +27,8 @@ type orderGraph struct {
 	// by locks that have no vertex.
 	approaches [1 << 10]*approach
 	deferred   int
+	// largest is the size of the largest component that there has been.
+	largest int
 	// search numbers the current search, for its marks.
 	search uint64
 }

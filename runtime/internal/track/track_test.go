@@ -19,35 +19,36 @@ import (
 // an allocation when the test says so.
 type bench struct {
 	*testing.T
-	g           *Goroutine
-	allocations map[unsafe.Pointer]*uintptr
-	reports     []graph.Report
+	g       *Goroutine
+	reports []graph.Report
 }
 
 func newBench(t *testing.T) *bench {
-	b := &bench{T: t, allocations: map[unsafe.Pointer]*uintptr{}}
-	Host(&seam.Runtime{Self: func() uintptr { return 1 }, Lives: func(uintptr, int64) bool { return true }, Watch: b.watch})
+	b := &bench{T: t}
+	Host(&seam.Runtime{
+		Self: func() uintptr { return 1 }, Lives: func(uintptr, int64) bool { return true },
+		Watch: func(p unsafe.Pointer) *uintptr { return new(uintptr(p)) },
+	})
 	b.g = Self(sys.OwnHeader().ID)
 	Forget()
 	Configure(func(s *Settings) { s.Order = true })
 	t.Cleanup(Intercept(func(r *graph.Report) bool { b.reports = append(b.reports, *r); return false }))
-	t.Cleanup(func() {
-		for p := range b.allocations {
-			b.collect((*sync.Mutex)(p))
-		}
-		sweepSideTable()
-	})
+	t.Cleanup(collectAll)
 	return b
 }
 
-func (b *bench) watch(p unsafe.Pointer) *uintptr {
-	word := uintptr(p)
-	b.allocations[p] = &word
-	return &word
-}
+//go:norace
+func (*bench) collect(m *sync.Mutex) { *ref(m).known().allocation = 0 }
 
 //go:norace
-func (b *bench) collect(m *sync.Mutex) { *b.allocations[unsafe.Pointer(m)] = 0 }
+func collectAll() {
+	for _, n := range addresses.slots {
+		if n != nil {
+			*n.allocation = 0
+		}
+	}
+	sweepSideTable()
+}
 
 func ref(m *sync.Mutex) Ref { return SyncRef(unsafe.Pointer(m)) }
 
