@@ -179,5 +179,8 @@ func (c *Case) Closed() bool { return c.inner.Closed() }
 // Timed reports whether a timer can end the wait.
 func (c *Case) Timed() bool { return c.inner.Open == signals.Timed }
 
+// Local reports whether the waiting function has made the object itself.
+func (c *Case) Local() bool { return c.inner.Local() }
+
 // Sends reports whether the wait is a send.
 func (c *Case) Sends() bool { return c.inner.Verb == signals.Send }

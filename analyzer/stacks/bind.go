@@ -216,9 +216,17 @@ func (s *Shape) readAddresses(g *Goroutine) (as addresses, direct uint64) {
 		as.learn(s.target.offset, direct)
 	}
 	for _, c := range s.clues {
-		as.learn(c.offset, s.places[c.frame].address(c.param, g.Stack[c.frame].Args))
+		as.learn(c.offset, s.places[c.frame].address(c.param, g.printed(c.frame)))
 	}
 	return as, direct
+}
+
+// printed returns the arguments of a frame. One that was stopped on entry shows stale ones without a mark.
+func (g *Goroutine) printed(frame int) Args {
+	if frame == 0 && g.Running() {
+		return ""
+	}
+	return g.Stack[frame].Args
 }
 
 // address returns the object that a parameter points to, or 0 if the printed arguments do not show that.

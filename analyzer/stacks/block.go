@@ -128,7 +128,7 @@ func (b block) blocked(g *Goroutine) bool {
 // The receiver of the outermost method is the lock. Failing that, package sync
 // keeps the Mutex that lockSlow works on at the very start of a Mutex and an RWMutex.
 func (b block) address(stack []Frame) uint64 {
-	for i := b.user - 1; i >= 0; i-- {
+	for i := b.user - 1; i > 0; i-- { // see [Goroutine.printed]
 		call, ok := blockingCalls[stack[i].Name()]
 		if !ok || call.op == opCond {
 			continue

@@ -77,16 +77,20 @@ func (a *activation) states() (states []record.State) {
 	if len(a.sites) > 0 {
 		return states
 	}
-	nearest := 0
+	nearest, maybe := 0, record.State{}
 	for _, site := range a.fn.Record.Funcs.Get(a.fn.ID).Sites {
 		for _, s := range site.States {
-			if line := cmp.Or(s.Runs, site.At).Position.Line; line >= a.line && (nearest == 0 || line < nearest) {
-				below := func(h summary.Hold) bool { return h.Trace.Len() == 0 || h.Trace.Site.Position.Line > a.line }
-				nearest, states = line, []record.State{{MayHeld: slices.DeleteFunc(slices.Clone(s.Held), below)}}
+			line := cmp.Or(s.Runs, site.At).Position.Line
+			if line >= a.line && (nearest == 0 || line < nearest) {
+				nearest, maybe.MayHeld = line, nil
+			}
+			if line == nearest {
+				maybe.MayHeld = slices.Concat(maybe.MayHeld, s.Held, s.MayHeld)
 			}
 		}
 	}
-	return states
+	maybe.MayHeld = slices.DeleteFunc(maybe.MayHeld, func(h summary.Hold) bool { return h.Trace.Len() == 0 || h.Trace.Site.Position.Line > a.line })
+	return []record.State{maybe}
 }
 
 // apply adds what frame i holds in one of the states. What is not true of all of them is a maybe.

@@ -171,7 +171,7 @@ func (s *Shape) ownerOf(c *Case, op *alias.Op) (o owner) {
 
 func (o owner) address(g *Inferred) uint64 {
 	for _, c := range o.clues {
-		if address := g.places[c.frame].address(c.param, g.Stack[c.frame].Args); address != 0 {
+		if address := g.places[c.frame].address(c.param, g.printed(c.frame)); address != 0 {
 			return address - c.bytes + o.bytes
 		}
 	}

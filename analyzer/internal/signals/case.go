@@ -88,14 +88,21 @@ func (c *Case) Nils() (places []outline.Object) {
 	return places
 }
 
+// Local reports whether the waiting function has made the object itself.
+func (c *Case) Local() bool {
+	return len(c.objects) == 1 && c.objects[0] != sqlPool && c.index.Object(c.objects[0]).ID == c.Func.ID
+}
+
 // Endless reports whether the channel is meant to be nil: it is the constant, or a context's.
 func (c *Case) Endless() bool {
 	return c.operand.Node == 0 || slices.ContainsFunc(c.objects, func(o int) bool { return c.index.Object(o).Kind == outline.Endless })
 }
 
 // Shown returns the signals that are known to be about its objects.
-func (c *Case) Shown() []*Act {
-	return slices.DeleteFunc(slices.Clone(c.Signals), func(a *Act) bool {
+func (c *Case) Shown() []*Act { return c.exact(c.Signals) }
+
+func (c *Case) exact(acts []*Act) []*Act {
+	return slices.DeleteFunc(slices.Clone(acts), func(a *Act) bool {
 		return !slices.ContainsFunc(a.objects, func(o int) bool { return slices.Contains(c.objects, o) })
 	})
 }

@@ -46,7 +46,7 @@ func (c *Case) findTakers() {
 	}
 	var giving map[*alias.Func]bool
 	c.givers, giving = wrapping(slices.DeleteFunc(c.Shown(), func(a *Act) bool { return a.Verb == Close }), nil)
-	c.takers, _ = wrapping(x.on(c.Act, takes...), giving)
+	c.takers, _ = wrapping(c.exact(x.on(c.Act, takes...)), giving)
 	c.pool = c.Verb != Join && !channel
 	for op := range c.givers {
 		c.pool = c.pool || channel && (op.Deferred || op.Async || c.Comm.Elem == "struct") && c.takenBefore(op)

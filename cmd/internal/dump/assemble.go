@@ -251,7 +251,7 @@ func (a *assembler) addToProfile(l *line) {
 		if a.begin(&Goroutine{Count: int(l.n), Line: l.number, Leaked: a.last().Cause == LeakScan}); l.marked {
 			a.deep[a.current] = l.text
 		} else {
-			a.exit = l.text
+			a.exit, a.current.Tailless = l.text, l.text == l.more // one that has not started has no frame to print
 		}
 	default:
 		if a.current == nil || !a.last().Profile {

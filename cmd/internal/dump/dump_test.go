@@ -189,6 +189,9 @@ func TestFlaws(t *testing.T) {
 			t.Errorf("%s: %d dumps, the first with flaws %v", name, len(dumps), dumps[0].Flaws)
 		}
 	}
+	if d := mustRead(t, strings.Replace(profile, "total 4", "total 5", 1)+"1 @ 0x4a3d10\n\n")[0]; len(d.Flaws) > 0 {
+		t.Errorf("a goroutine that has not started gives flaws %v", d.Flaws)
+	}
 	if d := mustRead(t, strings.Replace(deep, "0x4a3d10", "0x4a3c51", 1))[0]; len(d.Flaws) > 0 {
 		t.Errorf("a deep stack that ends where the others do has flaws %v", d.Flaws)
 	}

@@ -27,7 +27,7 @@ const (
 	killed            // go test's word that it sent the signal
 	register          // follows the goroutines of a signal's dump
 	profileTotal      // n is the total, text the profile's name
-	profileStack      // n is the count, text the outermost pc; marked if it is deep enough to be cut
+	profileStack      // n is the count, text and more the outermost and innermost pc; marked if it is deep enough to be cut
 	profileFrame      // text is the function, more the file, n the line
 )
 
@@ -227,7 +227,7 @@ func parseRemark(s string) (line, string) {
 	if before, pcs, ok := strings.Cut(s, " @ 0x"); ok {
 		prefix, digits := cutDigits(before)
 		if n, err := strconv.ParseInt(digits, 10, 32); err == nil && n > 0 {
-			return line{kind: profileStack, n: n, text: pcs[strings.LastIndexByte(pcs, 'x')+1:], marked: countWords(pcs) >= shallowestCut}, prefix
+			return line{kind: profileStack, n: n, text: pcs[strings.LastIndexByte(pcs, 'x')+1:], more: pcs[:strings.IndexByte(pcs+" ", ' ')], marked: countWords(pcs) >= shallowestCut}, prefix
 		}
 	}
 	if at := strings.LastIndex(s, " 0x"); at >= 0 {

@@ -68,6 +68,10 @@ func TestChainThatLeavesTheProcess(t *testing.T) {
 	checkContains(t, answerTo(t, afterAnHour(clean)).text, "waits of minutes", "cannot tell")
 }
 
+func TestIdleChildOfAnotherGroup(t *testing.T) {
+	checkContains(t, answerTo(t, dumpOf(t, "shifts", "debug=2")).text, "no hang found")
+}
+
 func TestLockThatWasHandedOver(t *testing.T) {
 	checkContains(t, answerTo(t, dumpOf(t, "handed", "debug=2")).text, append(marked(t, "handed"), "held by goroutine", "no hang found")...)
 }

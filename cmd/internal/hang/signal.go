@@ -186,7 +186,10 @@ func (w *await) splitByWorkers() (waits []*await) {
 	delete(byID, 0)
 	for _, h := range w.helpers {
 		for _, worker := range h.actors {
-			owner := byID[worker.Parent]
+			var owner *actor
+			if h.of.Local() || h.Await == nil || !h.Await.Idle() { // an idle child may belong to another group of the same field
+				owner = byID[worker.Parent]
+			}
 			if worker.wait != nil && len(worker.wait.of.holds) == 1 && worker.wait.of.holds[0].actor.party == w.party {
 				owner = worker.wait.of.holds[0].actor
 			}

@@ -211,6 +211,27 @@ func exchangeUntil(ctx context.Context, out chan<- int) {
 	}
 }
 
+// A shift is a group in a type of its own, so that all shifts share one field.
+type shift struct{ hands sync.WaitGroup }
+
+func (s *shift) hire(job func()) {
+	s.hands.Add(1)
+	go func() {
+		defer s.hands.Done()
+		job()
+	}()
+}
+
+func shifts() {
+	day, night, jobs := new(shift), new(shift), make(chan int)
+	night.hire(func() {
+		for range jobs {
+		}
+	})
+	day.hire(work)
+	day.hands.Wait()
+}
+
 func count(out chan<- int) {
 	for i := 0; ; i++ {
 		out <- i
@@ -246,6 +267,7 @@ func init() {
 	// In these, nothing is wrong.
 	scenes["crowd"] = func() { t := make(turnstile, 1); start(func() { t.visit(work) }, func() { t.visit(work) }) }
 	scenes["outside"] = func() { mu := new(sync.Mutex); start(func() { listen(mu) }, func() { mu.Lock() }) }
+	scenes["shifts"] = func() { mu := new(sync.Mutex); start(func() { mu.Lock(); shifts() }, func() { mu.Lock() }) }
 	scenes["owntap"] = func() { t := newTap(); start(t.run, func() { t.drain() }) }
 	scenes["parked"] = func() {
 		l := dial(true)
