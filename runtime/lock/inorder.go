@@ -40,7 +40,7 @@ func takeInOrder(locks []sync.Locker) (g group) {
 	for _, m := range members {
 		switch {
 		case !m.ours:
-			m.theirs().Lock()
+			m.theirs().Lock() //lockgraph:ignore unordered this loop is what puts them in order
 		case m.way == track.Exclusive:
 			lockMutex(m.core())
 		case m.way == track.Write:

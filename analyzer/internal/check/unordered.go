@@ -105,7 +105,7 @@ func (s *scope) stated(p *record.Pair) bool {
 
 func (s *scope) unorderedNames(p *record.Pair) (first, second string) {
 	first, second = s.lockName(p.Held), s.lockName(p.Taken)
-	if p.Held.Class == p.Taken.Class && !p.Held.Class.IsZero() {
+	if p.Held.Class == p.Taken.Class && first == second {
 		return "another " + first, "one " + second
 	}
 	return first, second
