@@ -3,11 +3,11 @@ package explain
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/lockgraph/lockgraph/cmd/internal/dump/dumptest"
+	"time"
 )
 
 // multiply repeats the goroutines of a dump until there are n, each copy with ids and addresses of its own.
@@ -25,30 +25,24 @@ func multiply(clean string, n int) string {
 	return b.String()
 }
 
-// BenchmarkExplain measures all that a dump adds to the analysis of the source:
-// reading it, inferring, matching, and printing the reports.
-func BenchmarkExplain(b *testing.B) {
-	for _, bench := range []struct{ name, scene, form string }{
-		{"bystanders", "kilns", "clean"},
-		{"bystanders-journald", "kilns", "journald"},
-		{"rings-by-address", "accounts", "clean"},
-		{"rings-by-class", "generic", "clean"},
-		{"healthy-chains", "ordered", "clean"},
-		{"channels", "channel", "clean"},
-		{"stuck", "returned", "clean"},
-		{"groups", "anyworker", "clean"},
-		{"pool", "turnstile", "clean"},
-	} {
-		for _, n := range []int{10_000, 100_000} {
-			b.Run(fmt.Sprint(bench.name, "/", n), func(b *testing.B) {
-				clean := dumpOf(b, bench.scene, "debug=2")
-				answerTo(b, clean) // analyzes the source
-				input := dumptest.Forms[bench.form](multiply(clean, n))
-				b.SetBytes(int64(len(input)))
-				for b.Loop() {
+// BenchmarkGrowth measures all that a dump adds to the analysis of the source: reading
+// it, inferring, matching, and printing the reports. Ten times the goroutines should take at most 12x.
+func BenchmarkGrowth(b *testing.B) {
+	for _, scene := range []string{"kilns", "accounts", "generic", "ordered", "channel", "returned", "anyworker", "turnstile"} {
+		b.Run(scene, func(b *testing.B) {
+			clean := dumpOf(b, scene, "debug=2")
+			answerTo(b, clean) // analyzes the source
+			inputs := []string{multiply(clean, 5_000), multiply(clean, 50_000)}
+			var took [2]time.Duration
+			for b.Loop() {
+				for i, input := range inputs {
+					runtime.GC()
+					start := time.Now()
 					answerTo(b, input)
+					took[i] += time.Since(start)
 				}
-			})
-		}
+			}
+			b.ReportMetric(float64(took[1])/float64(took[0]), "x")
+		})
 	}
 }

@@ -55,6 +55,12 @@ func poolsOf(instances []*instance, keep func(*instance) bool) map[stacks.Class]
 // that is running, as long as another that has been blocked for minutes fits.
 func (m *matcher) match() {
 	m.attachWriters()
+	// A woken waiter accounts for its own lock, which leaves the holders without an address for others.
+	for _, in := range m.instances {
+		if in.only != nil && in.only.Addr != 0 && in.only.open() && in.holds[0].actor.Passing != nil && in.only.waits[0].actor.Waited == 0 {
+			in.absorb(in.only)
+		}
+	}
 	// Where one free holder could have any of several locks, it has the one that frees the most holders.
 	open := slices.DeleteFunc(slices.Clone(m.instances), func(in *instance) bool { return !in.open() })
 	gains := map[*instance]int{}

@@ -6,8 +6,8 @@
 package main
 
 import (
-	"bytes"
 	"os"
+	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"time"
@@ -45,7 +45,8 @@ func start(functions ...func()) {
 // settle returns once every other goroutine is blocked.
 func settle() {
 	stacks := make([]byte, 8<<20)
-	for bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("[runnable")) {
+	moving := regexp.MustCompile(`\n\ngoroutine .*\[(runn|preempted|semacquire|GC |syscall|wait for GC)`)
+	for moving.Match(stacks[:runtime.Stack(stacks, true)]) {
 		runtime.Gosched()
 	}
 }
