@@ -80,13 +80,13 @@ func (w *waitFor) complete(r *Report, claimed []int) {
 	r.describe(w.locks.Get)
 }
 
-// knots returns the tangles among stuck nodes that are stuck by themselves. A
+// knots returns the components among stuck nodes that are stuck by themselves. A
 // cycle through a pool is not one if it would clear with another deadlock.
 func (w *waitFor) knots(stuck []int) [][]int {
 	var knots [][]int
-	for _, tangle := range w.next.tangles(stuck) {
-		if core := w.stuck(tangle); len(core) == len(tangle) {
-			knots = append(knots, tangle)
+	for _, component := range w.next.cyclic(stuck) {
+		if core := w.stuck(component); len(core) == len(component) {
+			knots = append(knots, component)
 		} else {
 			knots = append(knots, w.knots(core)...)
 		}

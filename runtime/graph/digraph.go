@@ -5,10 +5,10 @@ import "slices"
 // A digraph lists the successors of each of its nodes, which are numbered from 0.
 type digraph [][]int
 
-// tangles returns the strongly connected components that contain a cycle, in
+// cyclic returns the strongly connected components that contain a cycle, in
 // the subgraph of the given nodes. It is Tarjan's algorithm, linear in the
 // size of that subgraph.
-func (d digraph) tangles(nodes []int) [][]int {
+func (d digraph) cyclic(nodes []int) [][]int {
 	t := tarjan{graph: d, low: make(map[int]int, len(nodes))}
 	for _, n := range nodes {
 		t.low[n] = unvisited

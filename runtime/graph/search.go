@@ -181,7 +181,7 @@ func Components[N comparable](edges iter.Seq2[N, N]) map[N]int {
 		d[start] = append(d[start], end)
 	}
 	numbers := map[N]int{}
-	for i, component := range d.tangles(d.nodes()) {
+	for i, component := range d.cyclic(d.nodes()) {
 		for _, n := range component {
 			numbers[ids[n]] = i + 1
 		}

@@ -63,7 +63,7 @@ func (c *checker) judge(l *record.Layer, all suspects) []order.Inversion {
 			if surely, blamed := likely[idOf(e)]; !blamed {
 				graph.Imported = append(graph.Imported, e)
 			} else if !surely {
-				graph.Doubted = append(graph.Doubted, e)
+				graph.Disputed = append(graph.Disputed, e)
 			}
 		}
 		verdict = graph.Inversions()

@@ -12,6 +12,9 @@ var onceFunc = fn("sync", "once func")
 
 var onceMakers = []summary.FuncID{fn("sync", "OnceFunc"), fn("sync", "OnceValue"), fn("sync", "OnceValues")}
 
+// asInStacks spells the name of a literal as a stack trace does, and not as SSA.
+var asInStacks = strings.NewReplacer("$", ".func", "#", ".")
+
 func (t *tables) addOnce() {
 	t.summaries[method("sync", "Once", "Do")] = runsUnder(summary.Lock{Path: receiver, Mode: summary.Once}, 1)
 	for _, id := range onceMakers {
@@ -30,7 +33,7 @@ func once(id summary.FuncID, wrapped summary.Value) *summary.Summary {
 		return does()
 	}
 	f := wrapped.Shape.Func
-	name := "OnceFunc(" + strings.TrimPrefix(f.Type.Name+"."+f.Name, ".") + ")"
+	name := "OnceFunc(" + asInStacks.Replace(strings.TrimPrefix(f.Type.Name+"."+f.Name, ".")) + ")"
 	s := runsUnder(summary.Lock{Path: ident.At(ident.Root{Kind: ident.Global, Pkg: f.Type.Pkg, Name: name}), Mode: summary.Once}, 0)
 	if id != onceFunc {
 		s.Effects = s.Effects[1:]

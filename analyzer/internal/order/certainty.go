@@ -16,12 +16,12 @@ import (
 func (g *Graph) Inversions() []Inversion {
 	guess := func(e *record.Edge) bool { return !e.Assumes.Likely() }
 	likely := *g
-	likely.Imported, likely.Own = without(slices.Concat(g.Imported, g.Doubted), guess), without(g.Own, guess)
+	likely.Imported, likely.Own = without(slices.Concat(g.Imported, g.Disputed), guess), without(g.Own, guess)
 	found, blamed := likely.inversions(true), map[*record.Edge]bool{}
 	for i, inversion := range found {
 		found[i].Assumes, blamed[inversion.Edge] = g.assumes(inversion), true
 	}
-	found = slices.DeleteFunc(found, func(i Inversion) bool { return !i.Assumes.Likely() && slices.Contains(g.Doubted, i.Edge) })
+	found = slices.DeleteFunc(found, func(i Inversion) bool { return !i.Assumes.Likely() && slices.Contains(g.Disputed, i.Edge) })
 	if !slices.ContainsFunc(slices.Concat(g.Imported, g.Own), func(e *record.Edge) bool { return guess(e) || timed(e) }) {
 		return found
 	}

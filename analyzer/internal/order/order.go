@@ -23,7 +23,7 @@ import (
 // A Graph is a set of edges to judge.
 type Graph struct {
 	Imported []*record.Edge // those that are no inversion where they come from
-	Doubted  []*record.Edge // imported too, but possible inversions there
+	Disputed []*record.Edge // imported too, but possible inversions there
 	Own      []*record.Edge
 	Declared *Declared
 
