@@ -50,7 +50,7 @@ func (s *solver) apply(site *Site, o summary.Outcome, st *state) bool {
 
 // spared marks the holds that the site releases unless it fails, as it does in o.
 func (s *solver) spared(site *Site, o summary.Outcome, st *state) {
-	if len(o.Releases) > 0 || !slices.ContainsFunc(o.When, func(c summary.Cond) bool { return c.Y == ident.Nil && !c.Is && !c.OnParams() }) {
+	if len(o.Releases) > 0 || site.fallible || !slices.ContainsFunc(o.When, func(c summary.Cond) bool { return c.Y == ident.Nil && !c.Is && !c.OnParams() }) {
 		return
 	}
 	for _, r := range site.releases() {

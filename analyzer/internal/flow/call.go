@@ -108,6 +108,7 @@ func (s *Site) findOutcomes(callees []program.Callee, direct bool) {
 		outcomes := s.translate(callee, direct)
 		s.outcomes, idle = append(s.outcomes, outcomes...), idle || len(outcomes) == 0
 		s.Func.Summary.Keeps = s.Func.Summary.Keeps || !s.Async() && callee.Summary != nil && callee.Summary.Keeps
+		s.fallible = s.fallible || callee.Summary != nil && callee.Summary.Fallible
 		s.recovers = s.recovers || direct && callee.Summary != nil && callee.Summary.Recovers
 		if g := s.Func.pkg.byID[callee.ID]; g != nil && g.solved == running && !s.Async() {
 			s.early = append(s.early, g)

@@ -70,6 +70,24 @@ func (s *solver) marked(b *ssa.BasicBlock) bool {
 	})
 }
 
+// failsOutside reports whether b is entered straight from a test of the error of a
+// call that is given nothing of f's receiver, and so says nothing of its lock.
+func (f *Func) failsOutside(b *ssa.BasicBlock) bool {
+	if len(b.Preds) != 1 {
+		return false
+	}
+	branch, ok := b.Preds[0].Instrs[len(b.Preds[0].Instrs)-1].(*ssa.If)
+	if !ok {
+		return false
+	}
+	tested := f.Definition(f.Condition(branch.Cond).X.Root())
+	if result, ok := tested.(*ssa.Extract); ok {
+		tested = result.Tuple
+	}
+	call, ok := tested.(*ssa.Call)
+	return ok && !slices.ContainsFunc(call.Operands(nil), func(v *ssa.Value) bool { return f.PathOf(*v).Base() == summary.Param(0).Path })
+}
+
 // exportHold names a lock by the result that leads to it, if it has no better name.
 func (s *solver) exportHold(ret *ssa.Return, h summary.Hold) summary.Hold {
 	path := summary.Export(h.Path)
@@ -100,6 +118,7 @@ func (f *Func) outcomes() []summary.Outcome {
 	}
 	var all []summary.Outcome
 	for _, e := range f.exits {
+		f.Summary.Fallible = f.Summary.Fallible || e.failed && len(e.Releases) == 0 && f.failsOutside(e.ret.Block())
 		if e.marked && len(e.Releases) == 0 && slices.ContainsFunc(f.exits, func(e exit) bool { return len(e.Releases) > 0 }) {
 			e.When = e.When.Keep(onParams) // the field may well say that the lock is released
 		}

@@ -86,6 +86,7 @@ type Site struct {
 	early    []*Func           // callees that were still being solved
 	runs     int               // as [summary.Summary.Runs], of Func's parameters
 	recovers bool
+	fallible bool // a callee is Fallible
 	stops    bool
 	open     bool          // it may call something unknown
 	assumes  assume.Set    // of the paths that go on from here

@@ -173,6 +173,7 @@ type Summary struct {
 	Recovers bool  // calls recover, and does not panic again
 	Slow     *Slow // the nearest sleep or network I/O below it
 	Stops    bool  // never returns
+	Fallible bool  // can skip its release over an error that its receiver has no part in
 	Keeps    bool  // may return holding a lock that a bound has kept out of its outcomes
 	Runs     int   // one more than the parameter that it calls exactly once, if any
 }
