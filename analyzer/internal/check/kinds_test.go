@@ -71,6 +71,17 @@ func Third()  { c.Lock(); a.RLock(); a.RUnlock(); c.Unlock() }
 	}
 }
 
+func TestCallersOfOneConditionalTakeShareARelock(t *testing.T) {
+	t.Parallel()
+	for take, want := range map[string]int{"if Broken { mu.Lock(); mu.Unlock() }": 1, "mu.Lock(); mu.Unlock()": 2} {
+		found := buildtest.Faults(buildtest.Source(t, "var mu sync.Mutex\nvar Broken bool\nfunc load() { "+take+" }\n"+
+			"func Get() { mu.Lock(); load(); mu.Unlock() }\nfunc Put() { mu.Lock(); load(); mu.Unlock() }"))
+		if len(found) != want {
+			t.Errorf("%s: got %q", take, buildtest.Places(found))
+		}
+	}
+}
+
 func TestAFaultThatTestsReachIsReportedOnceWhereItIs(t *testing.T) {
 	t.Parallel()
 	roots := buildtest.Build(t, map[string]string{

@@ -90,9 +90,9 @@ func distinctRelocks(all []relock) (kept []relock) {
 	return kept
 }
 
-// branches returns the calls of a chain that depend on a condition.
+// branches returns the calls of a chain, the take included, that depend on a condition.
 func branches(t *summary.Trace) (calls []token.Position) {
-	for ; t != nil && t.Next != nil; t = t.Next {
+	for ; t != nil; t = t.Next {
 		if t.Site.Branch {
 			calls = append(calls, t.Site.Position)
 		}
