@@ -219,7 +219,7 @@ func TestTheLogIsNotKept(t *testing.T) {
 	quit := sample(t, "quit.txt")
 	log := strings.Repeat(`{"caller":"shop/cart.go:12","msg":"called cache.Get()"}`+"\nretry.go:7\n", 1000)
 	bare, _ := scanAll(strings.NewReader(quit), maxSize)
-	if lines, err := scanAll(strings.NewReader(log+quit+log), maxSize); err != nil || len(lines) > len(bare)+maxWeakRun {
+	if lines, err := scanAll(strings.NewReader(log+quit+log), maxSize); err != nil || len(lines) < len(bare) || len(lines) > len(bare)+maxWeakRun {
 		t.Errorf("kept %d lines for a dump of %d, with error %v", len(lines), len(bare), err)
 	}
 }

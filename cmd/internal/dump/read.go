@@ -69,8 +69,7 @@ func scanAll(r io.Reader, limit int) ([]line, error) {
 			return nil, ErrTooLarge
 		}
 		if !more {
-			s.number++
-			s.scan(string(text), context{})
+			s.take(text)
 			text = text[:0]
 		}
 		if errors.Is(err, io.EOF) {

@@ -1,7 +1,9 @@
 package dump
 
 import (
+	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,6 +21,7 @@ type scanner struct {
 	lines  []line
 	size   int // of the kept lines and pieces, in bytes
 	number int // of the current line in the input
+	lull   int // how many lines ago one was kept
 	names  map[string]string
 
 	layouts map[layout]bool // of the lines that are surely a dump's
@@ -55,6 +58,24 @@ var (
 type context struct {
 	field, wrapper string
 	depth          int
+}
+
+// maxLull is how many lines of the log may follow a dump's before the scanner only skims.
+const maxLull = 1000
+
+// telltales are in every line with which a dump can start or resume.
+var telltales = [][]byte{[]byte("0x"), []byte("goroutine"), []byte("panic: "), []byte("fatal error: "), []byte("Test killed")}
+
+// take takes the next line of the input.
+func (s *scanner) take(text []byte) {
+	s.number++
+	if s.lull++; s.lull > maxLull && len(text) < minPiece && len(s.pieces) == 0 && !slices.ContainsFunc(telltales, func(t []byte) bool { return bytes.Contains(text, t) }) {
+		return
+	}
+	before := s.size
+	if s.scan(string(text), context{}); s.size != before {
+		s.lull = 0
+	}
 }
 
 // scan takes any number of lines.
