@@ -120,9 +120,11 @@ func (w *Await) Cases() []*Case {
 		}
 	}
 	for _, op := range w.ops {
-		if add(r.index().Case(op)); op.Role().Waits() && (op.Callee.Type.Pkg != known.SQL || strings.HasSuffix(op.Callee.Name, "Context") || op.Callee.Name == "BeginTx" || op.Callee.Name == "Conn") {
-			add(r.index().Context(op))
-		}
+		add(r.index().Case(op))
+	}
+	// A pool that only frees a share when somebody gives up is drained all the same.
+	if slices.ContainsFunc(w.cases, func(c *Case) bool { return c.Kind == graph.Pool }) {
+		w.cases = slices.DeleteFunc(w.cases, func(c *Case) bool { return c.inner.GivesUp() })
 	}
 	return w.cases
 }

@@ -157,6 +157,10 @@ func (t *text) goroutine(g Goroutine, r Report, cause string) {
 // somebody wants.
 func (t *text) holds(g Goroutine, r Report) {
 	holds := slices.DeleteFunc(slices.Clone(g.Holds), func(h Hold) bool { return t.locks[h.Lock].Kind.Signalled() && !r.wants(h.Lock) })
+	// A dump's pool is one lock for each place that waits for it.
+	holds = slices.CompactFunc(holds, func(a, b Hold) bool {
+		return a.Lock != b.Lock && a.Likely && t.locks[a.Lock].Kind == Pool && t.locks[a.Lock].Name == t.locks[b.Lock].Name && a.Stack.Site() == b.Stack.Site()
+	})
 	all := len(holds)
 	if all > maxHolds {
 		holds = slices.DeleteFunc(holds, func(h Hold) bool { return !r.wants(h.Lock) })

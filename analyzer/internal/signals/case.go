@@ -2,6 +2,7 @@ package signals
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
@@ -49,15 +50,9 @@ func (x *Index) Case(op *alias.Op) *Case {
 	return x.cases[a]
 }
 
-// Context returns the wait for the context that a call of a pool's method has been given, or nil.
-func (x *Index) Context(op *alias.Op) *Case {
-	if len(op.Args) < 2 || op.Args[1].Node == 0 {
-		return nil
-	}
-	wait := &alias.Op{Func: op.Func, Index: op.Index, Op: &outline.Op{Block: op.Block, Line: op.Line, Comm: &outline.Comm{Name: "its context", Elem: "struct", Line: op.Line}}}
-	a := &Act{Op: wait, Verb: Receive, operand: op.Args[1]}
-	x.findObjects(a)
-	return x.newCase(a)
+// GivesUp reports whether the case is a wait for the end of a context.
+func (c *Case) GivesUp() bool {
+	return c.Verb == Receive && strings.HasSuffix(c.Comm.Name, ".Done()")
 }
 
 func (x *Index) newCase(a *Act) *Case {

@@ -166,10 +166,12 @@ func openOne() *sql.DB {
 }
 
 func queryInRows(db *sql.DB) {
-	rows, _ := db.Query("outer") // sql
+	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+	defer cancel()
+	rows, _ := db.QueryContext(ctx, "outer") // sql
 	defer rows.Close()
 	for rows.Next() {
-		db.Exec("inner") // sql
+		db.ExecContext(ctx, "inner") // sql
 	}
 }
 
