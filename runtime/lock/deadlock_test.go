@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/track"
 	"github.com/lockgraph/lockgraph/runtime/lock"
 )
 
@@ -178,6 +179,7 @@ func TestBystandersAreCountedOnce(t *testing.T) {
 	awaitQueue(t, a, 7)
 	in.settled()
 	restore()
+	track.Standing() // waits for the watchdog, which may have read the short threshold
 	a.Unlock()
 	b.Unlock()
 	wg.Wait()
