@@ -3,8 +3,6 @@ package analyzer_test
 import (
 	"bytes"
 	"encoding/gob"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"golang.org/x/tools/go/analysis"
@@ -15,24 +13,6 @@ import (
 )
 
 var faultsOnly = analyzer.Config{Disabled: map[analyzer.Check]bool{analyzer.Unordered: true}}
-
-// module writes the files into a new module named m. A go.mod among
-// them gives further lines of its own.
-func module(tb testing.TB, files map[string]string) string {
-	tb.Helper()
-	dir := tb.TempDir()
-	files["go.mod"] = "module m\n\ngo 1.26\n" + files["go.mod"]
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-			tb.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			tb.Fatal(err)
-		}
-	}
-	return dir
-}
 
 func load(tb testing.TB, dir string, patterns ...string) []*packages.Package {
 	tb.Helper()

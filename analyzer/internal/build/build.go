@@ -149,7 +149,7 @@ func (b *builder) analyze(funcs []*flow.Func) {
 		b.outlines.Add(f.SSA, f.Numbers())
 	}
 	l.observed.Stalls = slices.DeleteFunc(waits.Find(b.prog, b.funcs), b.observed)
-	l.Facts.Edges, l.Facts.Pending, l.Observed = wire.Of(l.Links.Edges), l.Links.Pending, wire.Of(l.observed)
+	l.Facts.Edges, l.Facts.Pending, l.Observed = wire.Of(l.Edges), l.Pending, wire.Of(l.observed)
 	b.layers = append(b.layers, l)
 }
 

@@ -165,7 +165,7 @@ func (f *finder) stalled(cases []operation, h summary.Hold) (first peer, ok bool
 func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool) {
 	class := f.prog.Class(w.Target.Path)
 	sets := func(op operation) bool { return op.Comm.Limit && op.Op == summary.Done }
-	if !f.relevant(w, h, class) || w.Comm.Limit && !(w.Looped && slices.ContainsFunc(f.ops[class], sets)) {
+	if !f.relevant(w, h, class) || w.Comm.Limit && (!w.Looped || !slices.ContainsFunc(f.ops[class], sets)) {
 		return peer{}, false
 	}
 	q := question{lock: f.prog.Class(h.Path), held: h, role: f.prog.Role(h.Path), wait: w, buffered: f.prog.Traits(class).Buffer > 0}
@@ -186,7 +186,9 @@ func (f *finder) stalledCase(w *operation, h summary.Hold) (found peer, ok bool)
 	}
 	// One peer is enough to end the wait, unless it is a WaitGroup's. A poll is no
 	// peer of its own, beside an operation of its goroutine that is held up.
-	another := func(op operation) bool { return op.Async || op.Comm.Cases > 0 || op.Op != summary.Recv || !heldUp[op.fn] }
+	another := func(op operation) bool {
+		return op.Async || op.Comm.Cases > 0 || op.Op != summary.Recv || !heldUp[op.fn]
+	}
 	return found, ok && (w.Op == summary.Wait || !slices.ContainsFunc(free, another))
 }
 
