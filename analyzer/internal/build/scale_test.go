@@ -35,7 +35,8 @@ func TestTheOneFaultOfALargePackageIsFound(t *testing.T) {
 // package grows, and the size of its record, when the package grows tenfold; or,
 // for the locks held at once, twofold.
 func BenchmarkScale(b *testing.B) {
-	for _, s := range append(slices.Clip(shapes), shape{"orders", 1000, randomOrders(false)}, shape{"recursive-orders", 1000, randomOrders(true)}) {
+	// The recursive one is small, because go/types takes minutes to order 10,000 such functions.
+	for _, s := range append(slices.Clip(shapes), shape{"orders", 1000, randomOrders(false)}, shape{"recursive-orders", 100, randomOrders(true)}) {
 		b.Run(s.name, func(b *testing.B) { s.grow(b, 10) })
 	}
 	b.Run("held", func(b *testing.B) { shape{"held", 100, manyHeld}.grow(b, 2) })
