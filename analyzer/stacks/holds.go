@@ -279,13 +279,12 @@ func (s *Shape) setTarget(c claim) {
 func (s *Shape) waitOnCond() {
 	own, _ := s.receiver(s.user, ident.CondStep, ident.LockerStep)
 	cond, _ := s.receiver(s.user)
-	i := -1
 	for _, is := range []func(claim) bool{
 		func(h claim) bool { return h.Lock.Name != "" && h.Lock.Name == own.Lock.Name },
 		func(h claim) bool { return h.base == s.reading.offsetOf(cond.path.Parent()).base },
 		func(claim) bool { return true },
 	} {
-		if i = s.lastHold(is); i >= 0 {
+		if i := s.lastHold(is); i >= 0 {
 			own = s.holds[i]
 			s.holds = slices.Delete(s.holds, i, i+1)
 			break

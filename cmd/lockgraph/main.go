@@ -15,19 +15,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/checkdoc"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 )
 
-// gcPercent trades memory for time. An analysis allocates fast and keeps little,
-// so at the default of 100 it spends a quarter of its time collecting.
-const gcPercent = 300
-
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		pace()
 	}
 	if calledByVet(os.Args[1:]) {
 		exitIf(vet(os.Args[1:]))

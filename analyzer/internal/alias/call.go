@@ -96,7 +96,7 @@ func (p *Program) dispatch(c call, t ident.TypeID, method string, depth int) {
 			p.dispatch(c, e.Type, method, depth-1)
 		case e.Type.Name == "" && !c.dispatched[slot]:
 			if c.dispatched == nil {
-				c.Op.dispatched = map[*node]bool{}
+				c.dispatched = map[*node]bool{}
 			}
 			c.dispatched[slot] = true
 			p.invoke(c, slot, method)
@@ -117,7 +117,7 @@ func (p *Program) callFunc(c call, id summary.FuncID) {
 		p.callUnseen(c)
 	case !c.fits(f) || c.Callee != id && slices.Contains(c.Callees, f):
 	default:
-		c.Op.Callees, f.Callers = append(c.Callees, f), append(f.Callers, c.Op)
+		c.Callees, f.Callers = append(c.Callees, f), append(f.Callers, c.Op)
 		p.pass(c.Op, c.args, f, len(f.Params)-len(c.args))
 		for i, result := range c.results[:min(len(c.results), f.Results)] {
 			if result.Node != 0 {

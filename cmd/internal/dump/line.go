@@ -75,7 +75,8 @@ func parseOpening(s string) (prefix, suffix string, l line) {
 // parseHeader reads "goroutine 7 [sync.Mutex.Lock, 68 minutes]:". It may have "gp=0x… m=nil"
 // before the bracket, and labels inside it (Go 1.26) or after it (Go 1.27).
 func parseHeader(s string) (prefix, suffix string, l line) {
-	for rest, ok := s, true; ; {
+	for rest := s; ; {
+		var ok bool
 		if _, rest, ok = strings.Cut(rest, "goroutine "); !ok {
 			return "", "", line{}
 		}

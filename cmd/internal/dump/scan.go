@@ -129,9 +129,10 @@ func (s *scanner) scanQuoted(text string, in context) {
 // closingQuote returns the length of the quoted string that s is the rest of.
 func closingQuote(s string) int {
 	for i := 0; i < len(s); i++ {
-		if s[i] == '"' {
+		switch s[i] {
+		case '"':
 			return i
-		} else if s[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

@@ -172,9 +172,10 @@ func listWaits(d *dump.Dump, r *stacks.Reading, e hang.Explanation) (notes []str
 	}
 	slices.SortStableFunc(e.Waits, func(a, b graph.Goroutine) int { return b.More - a.More })
 	for i, g := range e.Waits {
-		if i == 0 {
+		switch i {
+		case 0:
 			notes = append(notes, "Other waits, which may or may not end:")
-		} else if i == 2*maxListed {
+		case 2 * maxListed:
 			return append(notes, fmt.Sprintf("    and %s elsewhere", count(graph.Count(e.Waits[i:]), "goroutine")))
 		}
 		notes = append(notes, fmt.Sprintf("    %s [%s] at %s in %s", g, g.State, g.Stack.Site(), g.Stack.Site().ShortFunc()))
