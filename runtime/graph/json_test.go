@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"reflect"
@@ -42,14 +43,20 @@ func TestStoredSnapshotOpens(t *testing.T) {
 	golden(t, "snapshot-v1.txt", text.String())
 }
 
-func TestStoredSnapshotLosesNothing(t *testing.T) {
-	again, err := json.Marshal(read(t, stored(t)))
-	var want, got map[string]any
-	if err := errors.Join(err, json.Unmarshal(stored(t), &want), json.Unmarshal(again, &got)); err != nil {
-		t.Fatal(err)
-	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %s", again)
+func TestStoredSnapshotsLoseNothing(t *testing.T) {
+	for version := 1; version <= graph.Version; version++ {
+		data, err := os.ReadFile(fmt.Sprintf("testdata/snapshot-v%d.json", version))
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := json.Marshal(read(t, data))
+		var want, got map[string]any
+		if err := errors.Join(err, json.Unmarshal(data, &want), json.Unmarshal(again, &got)); err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("version %d: got %s", version, again)
+		}
 	}
 }
 

@@ -18,6 +18,40 @@ func (c *Conn) end() { close(c.done) }
 var known = dial()
 `
 
+// solved returns the program of conn and source, and a way to its functions.
+func solved(t *testing.T, source string) (*alias.Program, func(name string) *alias.Func) {
+	t.Helper()
+	r := buildtest.Source(t, conn+source)
+	p := alias.New(map[string]*record.Record{r.Path: r})
+	for _, id := range r.Outlines.Funcs.Keys() {
+		p.Func(id)
+	}
+	p.Solve()
+	return p, func(name string) *alias.Func {
+		return p.Func(summary.FuncID{Type: ident.TypeID{Pkg: r.Path}, Name: name})
+	}
+}
+
+// TestWhoWorksForAnotherInstance asks whether waiter would have woken helper, each at its first wait.
+func TestWhoWorksForAnotherInstance(t *testing.T) {
+	const waiter = "func waiter(c *Conn) { c.done <- true }\n"
+	for name, test := range map[string]struct {
+		source string
+		other  bool
+	}{
+		"the other end of the channel": {"func helper(c *Conn) { <-c.done }", true},
+		"another channel":              {"func helper(c *Conn) { <-c.other; <-c.done }", false},
+		// One goroutine serves every Conn in turn, and will come to the waiter's.
+		"other-instance is wrong": {"func helper(c *Conn) { for { <-c.done; *c = *c.peer } }", true},
+	} {
+		p, function := solved(t, waiter+test.source)
+		index := signals.New(p)
+		if got := index.Case(&function("waiter").Ops[0]).WouldWake(index.Case(&function("helper").Ops[0])); got != test.other {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
 // TestWhoCanSignal asks whether a goroutine that is about to call helper can end the first wait of waiter.
 func TestWhoCanSignal(t *testing.T) {
 	const receive = "func waiter(c *Conn) { <-c.done }\n"
@@ -50,15 +84,7 @@ func TestWhoCanSignal(t *testing.T) {
 		"new-object is wrong": {receive + "func helper() { c := dial(); c.peer = known; c.peer.end() }", false},
 		"own-share is wrong":  {take + "func helper(c *Conn, b bool) { if b { c.slots <- struct{}{} }; <-c.slots }", false},
 	} {
-		r := buildtest.Source(t, conn+test.source)
-		p := alias.New(map[string]*record.Record{r.Path: r})
-		for _, id := range r.Outlines.Funcs.Keys() {
-			p.Func(id)
-		}
-		p.Solve()
-		function := func(name string) *alias.Func {
-			return p.Func(summary.FuncID{Type: ident.TypeID{Pkg: r.Path}, Name: name})
-		}
+		p, function := solved(t, test.source)
 		c := signals.New(p).Case(&function("waiter").Ops[0])
 		if _, can := c.FromCall(function("helper")); can != test.can || !c.Closed() {
 			t.Errorf("%s: can signal: %v, list complete: %v", name, can, c.Closed())

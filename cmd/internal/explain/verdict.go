@@ -102,7 +102,7 @@ func dumpDoubts(d *dump.Dump) (doubts []string) {
 
 func sourceDoubts(r *stacks.Reading, lack error) (doubts []string) {
 	if lack != nil {
-		doubts = append(doubts, "source could not be read: "+strings.Join(strings.Fields(lack.Error()), " ")+". Run explain in the program's module, and name packages that compile")
+		doubts = append(doubts, "source could not be read: "+strings.TrimSuffix(strings.Join(strings.Fields(lack.Error()), " "), ".")+". Run explain in the program's module, and name packages that compile")
 	}
 	for _, m := range r.Mismatches {
 		if !m.Standard && len(doubts) < maxListed {
