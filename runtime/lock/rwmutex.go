@@ -71,7 +71,16 @@ func (m *RWMutex) RLocker() sync.Locker { return (*readSide)(m) }
 
 type readSide RWMutex
 
-func (r *readSide) Lock()   { (*RWMutex)(r).RLock() }
+// Lock does not call RLock unless it must. A hold keeps few frames, and without
+// inlining that one would push out the caller's.
+func (r *readSide) Lock() {
+	if bare {
+		(*RWMutex)(r).RLock()
+	} else {
+		lockRead(&r.rw)
+	}
+}
+
 func (r *readSide) Unlock() { (*RWMutex)(r).RUnlock() }
 
 // SetName is [Mutex.SetName].
