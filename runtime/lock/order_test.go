@@ -178,7 +178,6 @@ func inOrder(locks ...sync.Locker) { lock.InOrder(locks...)() }
 func TestOrderIdioms(t *testing.T) {
 	type rw = *lock.RWMutex
 	r := (*lock.RWMutex).RLocker
-	handOff := func(m rw) { m.Lock(); <-start(m.Unlock) }
 	for name, test := range map[string]struct{ safe, unsafe func(a, b, c rw) }{
 		"gate": {
 			func(a, b, c rw) { nest(c, a, b); nest(c, b, a) },
@@ -221,7 +220,15 @@ func TestOrderIdioms(t *testing.T) {
 			func(a, _, c rw) { defer lock.InOrder(c)(); inOrder(a) },
 		},
 		"hand-off": {
-			func(a, b, _ rw) { nest(b, a); handOff(a); nest(b); nest(a, b) },
+			func(a, b, _ rw) { nest(b, a); a.Lock(); <-start(a.Unlock); nest(b) },
+			func(a, b, _ rw) { nest(a, b) },
+		},
+		"hand-off before the other order": {
+			func(a, b, _ rw) { a.Lock(); nest(b); <-start(a.Unlock); nest(b, a) },
+			func(a, b, _ rw) { nest(a, b) },
+		},
+		"declared hand-off": {
+			func(a, b, _ rw) { a.AllowHandoff(); nest(b, a); nest(a, b) },
 			func(_, b, c rw) { nest(b, c); nest(c, b) },
 		},
 		"reused address": {
@@ -309,4 +316,26 @@ func TestNoLearningUnlessAsked(t *testing.T) {
 	var a, b lock.Mutex
 	nest(&a, &b)
 	nest(&b, &a)
+}
+
+func TestHandoffWithdrawsWhatItsHoldPredicted(t *testing.T) {
+	in := learn(t)
+	a, b := rwmutex("a"), rwmutex("b")
+	nest(b, a)
+	a.Lock()
+	nest(b)
+	in.next(graph.Cycle)
+	<-start(a.Unlock)
+	if r := receive(t, in.reports); r.Kind != graph.Cycle || !r.Withdrawn {
+		t.Errorf("want the cycle withdrawn, got:\n%s", r)
+	}
+
+	b.RLock()
+	b.RLock()
+	in.next(graph.Reread)
+	<-start(b.RUnlock)
+	<-start(b.RUnlock)
+	if r := receive(t, in.reports); r.Kind != graph.Reread || !r.Withdrawn {
+		t.Errorf("want the reread withdrawn, got:\n%s", r)
+	}
 }

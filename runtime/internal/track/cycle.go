@@ -50,7 +50,7 @@ func (o *orderGraph) check(first *edge, found []*finding) []*finding {
 //go:norace
 func (s *cycleSearch) run() (*path, *writer) {
 	start := &path{edge: s.first, byHand: !s.first.grouped}
-	if s.first.from.node.handedOff || s.first.to.node.handedOff {
+	if s.void(s.first.from.node, s.first.fromStack) {
 		return nil, nil
 	}
 	if s.first.from == s.first.to {
@@ -75,7 +75,7 @@ func (s *cycleSearch) run() (*path, *writer) {
 //go:norace
 func (s *cycleSearch) closeByOneEdge(p *path) (*path, *writer) {
 	for e := s.pairs.get(pair(p.edge.to, s.first.from)); e != nil; e = e.sibling {
-		if last, closer := s.close(p.extended(e)); last != nil {
+		if last, closer := s.close(p.extended(e)); last != nil && !s.void(e.from.node, e.fromStack) {
 			return last, closer
 		}
 	}
@@ -102,7 +102,7 @@ func (s *cycleSearch) expand(p *path) {
 	within := s.first.from.root()
 	for place := p.edge.to.out.following(); place != nil; place = place.following() {
 		e := place.value
-		if e.to.node.handedOff || e.to.root() != within || len(s.queue) > maxPaths && s.arrived(p, e) || p.visits(e.to) {
+		if s.void(e.from.node, e.fromStack) || e.to.root() != within || len(s.queue) > maxPaths && s.arrived(p, e) || p.visits(e.to) {
 			continue
 		}
 		if longer := p.extended(e); longer != nil {

@@ -94,8 +94,9 @@ func address(s *Stack) uint64 { return uint64(uintptr(unsafe.Pointer(s))) }
 func (f *finding) submit() {
 	p := snapshotOf(nil)
 	r := graph.Report{Kind: graph.Cycle}
+	var holds []*Stack
 	for i := range f.edges {
-		r.Edges = append(r.Edges, p.edge(&f.edges[i]))
+		r.Edges, holds = append(r.Edges, p.edge(&f.edges[i])), append(holds, f.edges[i].fromStack)
 	}
 	if len(r.Edges) == 1 {
 		r.Kind = graph.Reread
@@ -103,10 +104,9 @@ func (f *finding) submit() {
 	for _, w := range f.writers {
 		r.Writers = append(r.Writers, graph.Hold{Lock: graph.LockID(w.lock.id), Stack: p.stacks.of(load(w.stack))})
 	}
-	r.Locks = p.Locks
-	if reports.firstAt(string(r.Kind) + sites(r.Edges)) {
-		reports.submit(r)
-	}
+	// A lock that has been handed off before may be again, by the very holds in the cycle.
+	r.Locks, r.Likely = p.Locks, slices.ContainsFunc(p.Locks, func(l graph.Lock) bool { return l.HandedOff })
+	reports.predict(r, holds)
 }
 
 // sites identifies the bug behind a cycle, whatever its length and instances.

@@ -127,7 +127,7 @@ func (p *snapshot) markHandoffs() {
 	}
 	for i, g := range p.Goroutines {
 		for j, h := range g.Holds {
-			if s := &p.samples[i]; g.Wait != nil && awaited[h.Lock] && s.wait.judged && s.holds[j].way.Side() != permit {
+			if s := &p.samples[i]; g.Wait != nil && awaited[h.Lock] && s.holds[j].way.Side() != permit {
 				g.Holds[j].MaybeHandedOff = s.wait.delegated ||
 					!p.chains.of(s.wait.callers()).within(p.chains.of(s.holds[j].stack[:]), h.Lock == g.Wait.Lock)
 			}

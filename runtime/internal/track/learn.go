@@ -97,7 +97,8 @@ func (n *node) orders() bool { return n.pool == nil || n.pool.capacity == 1 }
 //
 //go:norace
 func (h *Hold) label(n *node, newest *Hold) uint64 {
-	label := n.id<<3 | uint64(h.way.Side())
+	// After a hand-off, the same nesting may be one that counts.
+	label := n.id<<3 ^ uint64(n.epoch)<<40 | uint64(h.way.Side())
 	if h.groupedWith(newest) {
 		label |= 4
 	}
@@ -119,8 +120,9 @@ func (g *Goroutine) learnNew(h *Hold, jobs uint64) {
 		if jobs != 0 && other.takenAt(jobs) {
 			continue
 		}
-		if n := other.lock.node(); !other.ended(n) && n.orders() {
-			held = append(held, taking{n, other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window && n.pool == nil})
+		n := other.lock.node()
+		if epoch := n.epoch; !other.ended(n) && n.orders() {
+			held = append(held, taking{n, epoch, other.way.Side(), &other.Stack, other.groupedWith(h), i >= last-window && n.pool == nil})
 		}
 	}
 	n := nesting{held: held, next: taking{node: h.lock.node(), way: h.way, stack: &h.Stack}, goroutine: g.id}
@@ -130,10 +132,12 @@ func (g *Goroutine) learnNew(h *Hold, jobs uint64) {
 	order.mu.Lock()
 	found := order.add(&n)
 	order.mu.Unlock()
-	if len(found) == 0 {
-		return
-	}
 	g.reporting = true
+	for _, t := range held {
+		if t.node.epoch != t.epoch { // It was handed off just now.
+			t.node.disownHolds()
+		}
+	}
 	for _, f := range found {
 		f.submit()
 	}
@@ -153,6 +157,7 @@ type nesting struct {
 // A taking is one lock of a nesting.
 type taking struct {
 	node  *node
+	epoch uint32
 	way   Way
 	stack *Stack
 	// grouped says that one call of InOrder took this and the next.

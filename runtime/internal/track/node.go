@@ -24,7 +24,10 @@ type node struct {
 	// some other goroutine, which could not edit the holder's record.
 	epoch     uint32
 	handedOff bool
-	dead      bool
+	// declared says that AllowHandoff was called, and taught that a hold has made a
+	// new edge since the last hand-off.
+	declared, taught bool
+	dead             bool
 	// written says that the order graph has seen a writer wait for it.
 	written bool
 	name    string
@@ -125,7 +128,8 @@ func (n *node) forget() {
 //go:norace
 func (l *Lock) AllowHandoff() {
 	if Enabled {
-		l.Ref().node().handedOff = true
+		n := l.Ref().node()
+		n.handedOff, n.declared = true, true
 	}
 }
 

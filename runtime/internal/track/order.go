@@ -18,6 +18,8 @@ type orderGraph struct {
 	reported index[struct{}]
 	// convicted holds each pair of stacks that has been part of a finding.
 	convicted index[struct{}]
+	// disowned holds the stacks at which a hold was taken that was then handed off.
+	disowned index[struct{}]
 	// examples keeps one edge for each pair of stacks, to stand for those that a
 	// snapshot would lack: the deferred ones, and if archiving, those of collected
 	// locks, so that a test run's last snapshot shows all that it exercised.
@@ -80,6 +82,9 @@ const maxVariants = 8
 //go:norace
 func (o *orderGraph) add(n *nesting) []*finding {
 	a := o.approach(n)
+	for _, s := range a.sources {
+		s.vertex.node.taught = s.vertex.node.taught || !o.void(s.vertex.node, s.stack)
+	}
 	if o.postpone(a, n.next.node) {
 		return nil
 	}
@@ -95,7 +100,7 @@ func (o *orderGraph) link(a *approach, to *vertex) (found []*finding) {
 		return nil
 	}
 	for _, s := range a.sources {
-		if s.vertex.node.vertex != s.vertex || s.vertex == to && s.way|a.way != Read {
+		if s.vertex.node.vertex != s.vertex || s.vertex == to && s.way|a.way != Read || o.void(s.vertex.node, s.stack) {
 			continue
 		}
 		e := edge{
@@ -174,7 +179,7 @@ func (o *orderGraph) insert(proposed *edge) *edge {
 	var last, lastAlike *edge
 	alike := 0
 	for e := o.pairs.get(pair(proposed.from, proposed.to)); e != nil; e = e.sibling {
-		if last = e; e.fromWay != proposed.fromWay || e.toWay != proposed.toWay || e.grouped != proposed.grouped {
+		if last = e; e.fromWay != proposed.fromWay || e.toWay != proposed.toWay || e.grouped != proposed.grouped || o.void(e.from.node, e.fromStack) {
 			continue
 		}
 		if e.gates.within(proposed.gates) {

@@ -40,13 +40,15 @@ func (o *orderGraph) sample() (edges []edgeSample, omitted int) {
 	defer o.mu.Unlock()
 	s := orderSample{omitted: o.deferred}
 	for _, e := range o.pairs.values() {
-		for ; e != nil && !e.from.node.handedOff; e = e.sibling {
-			s.add(e)
+		for ; e != nil; e = e.sibling {
+			if !o.void(e.from.node, e.fromStack) {
+				s.add(e)
+			}
 		}
 	}
 	for _, e := range o.examples.values() {
 		from := e.from.node
-		if !from.handedOff && (o.archiving || !from.dead) && o.pairs.get(key{e.from.id, e.to.id}) == nil {
+		if !o.void(from, e.fromStack) && (o.archiving || !from.dead) && o.pairs.get(key{e.from.id, e.to.id}) == nil {
 			s.edges = append(s.edges, *e)
 		}
 	}

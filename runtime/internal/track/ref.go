@@ -82,6 +82,9 @@ func (r Ref) epoch() uint32 {
 //go:norace
 func (r Ref) handOff() {
 	n := r.node()
+	// Once the hold is void its taker may drop it, and until then it may make edges.
+	n.disownHolds()
+	defer n.disownHolds()
 	nodes.mu.Lock()
 	if r.kind() == refSync {
 		syncEpoch++

@@ -27,7 +27,8 @@ type reportLog struct {
 	totals       graph.Totals
 	throttles    map[graph.Kind]*bucket.Bucket
 	// shown holds the call sites of the cycles and rereads that have been reported.
-	shown map[string]bool
+	shown       map[string]bool
+	predictions []prediction
 	// dropped counts the throttled reports that no notice has told of, and
 	// noticeDue is when one will.
 	dropped   int
@@ -137,7 +138,7 @@ func (d *reportLog) withdraw(remembered *graph.Report) {
 	d.mu.Unlock()
 	shown := !slices.Contains(r.Notes, throttledNote)
 	r.Time = sys.Time()
-	r.Notes = append(slices.Clip(r.Notes), "the wait has ended: another goroutine released the lock; if that is by design, declare it with AllowHandoff")
+	r.Notes = append(slices.Clip(r.Notes), "a lock in it was released by another goroutine than took it; if that is by design, declare it with AllowHandoff")
 	if d.intercept(&r) && shown {
 		d.out.send(notice{report: &r})
 	}
@@ -191,6 +192,7 @@ func Forget() {
 	defer reports.mu.Unlock()
 	clear(reports.throttles)
 	clear(reports.shown)
+	reports.predictions = nil
 }
 
 // A notice is a report, or else a count of dropped ones.

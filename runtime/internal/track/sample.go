@@ -19,12 +19,11 @@ type use struct {
 
 type waitSample struct {
 	use
-	since   int64
-	stalled bool
-	cause   *deadlock
-	whole   []uintptr
-	// judged says that the goroutine's holds need evidence to count as its own.
-	judged, delegated bool
+	since     int64
+	stalled   bool
+	cause     *deadlock
+	whole     []uintptr
+	delegated bool
 }
 
 // callers returns as much of the wait's stack as is known.
@@ -101,7 +100,7 @@ func (g *Goroutine) sample() sample {
 		}
 	}
 	if w := g.wait; w != nil && w.lock.p != nil && !w.over() {
-		s.wait = waitSample{use{w.lock.node(), w.way, w.stack, 0}, w.since, w.stalled, w.cause, make([]uintptr, len(w.whole)), w.sleeper != nil || !config.forced, w.delegated}
+		s.wait = waitSample{use{w.lock.node(), w.way, w.stack, 0}, w.since, w.stalled, w.cause, make([]uintptr, len(w.whole)), w.delegated}
 		for i, pc := range w.whole { //nolint:staticcheck // The race detector sees into copy.
 			s.wait.whole[i] = pc
 		}
