@@ -38,11 +38,15 @@ type Snapshot struct {
 	StallAfter time.Duration `json:"stall_after_ns,omitempty"`
 	// Locks lists every lock that the fields below refer to, and every pool.
 	Locks []Lock `json:"locks"`
-	// Goroutines lists those that hold or wait for a lock.
+	// Goroutines lists those that hold or wait for a lock, and any other waits that matter.
 	Goroutines []Goroutine `json:"goroutines"`
 	// Refused has an entry for each lock whose callers have been giving up while one
 	// hold of it lasts: the latest of them, standing for the rest.
 	Refused []Goroutine `json:"refused,omitempty"`
+	// Idle counts the goroutines that a survey took to be waiting for work, and left out.
+	Idle int `json:"idle,omitempty"`
+	// Survey is set if the waits for channels, WaitGroups and Conds were looked at too.
+	Survey *Survey `json:"survey,omitempty"`
 	// Edges is the order graph; it is empty unless order learning is on.
 	Edges []Edge `json:"edges,omitempty"`
 	// Classes says that Locks are classes, not instances. Whoever joined them
@@ -58,6 +62,7 @@ type Snapshot struct {
 // Totals counts a program's reports since it started, throttled ones included.
 type Totals struct {
 	Deadlocks uint64 `json:"deadlocks"`
+	Stuck     uint64 `json:"stuck,omitempty"`
 	Stalls    uint64 `json:"stalls"`
 	Cycles    uint64 `json:"cycles"`
 	Rereads   uint64 `json:"rereads"`

@@ -14,8 +14,8 @@ const (
 
 // Stalls returns one report for each lock that some goroutine has waited for
 // at least as long as after, longest wait first. Waits that a deadlock explains
-// are left out. With after zero, it describes every other wait. Callers that have
-// been giving up on one hold count as one wait.
+// are left out. So are those for signals, which may rightly take any time; but with
+// after zero, it describes every other wait. Callers that have been giving up on one hold count as one wait.
 func (s Snapshot) Stalls(after time.Duration) []Report {
 	return newWaitFor(s.withRefused(after)).stalls(after)
 }
@@ -31,7 +31,10 @@ func (s Snapshot) withRefused(after time.Duration) Snapshot {
 func (w *waitFor) stalls(after time.Duration) []Report {
 	var reports []Report
 	obstacles := obstacles{w, map[int]*obstacle{}}
-	for _, waiters := range w.waitersByLock() {
+	for lock, waiters := range w.waitersByLock() {
+		if after > 0 && w.locks[lock].Kind.Signalled() {
+			continue
+		}
 		if slices.ContainsFunc(waiters, func(n int) bool { return w.goroutines[n].waited() >= after }) {
 			r := Report{Kind: Stall, Time: w.time, Waiters: Group(w.entries(waiters)), Holders: obstacles.before(waiters)}
 			r.describe(w.locks.Get)

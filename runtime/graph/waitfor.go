@@ -83,7 +83,7 @@ func (w *waitFor) addHolders(queues map[queueKey]int) {
 	for i, g := range w.goroutines {
 		for j, h := range g.Holds {
 			for _, wanted := range []Mode{Exclusive, Shared} {
-				if node, ok := queues[queueKey{h.Lock, wanted}]; ok && (wanted == Exclusive || h.Mode == Exclusive) {
+				if node, ok := queues[queueKey{h.Lock, wanted}]; ok && (wanted == Exclusive || h.Mode == Exclusive) && (!g.Exited || !w.locks[h.Lock].Abandoned) {
 					q := &w.queues[node-len(w.goroutines)]
 					w.next[node], q.holds = append(w.next[node], i), append(q.holds, &g.Holds[j])
 				}

@@ -31,7 +31,7 @@ func Host(start func(*seam.Tracker)) {
 }
 
 func tracker() *seam.Tracker {
-	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Shape: track.Shape}
+	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Survey: survey, ReportStuck: track.ReportStuck, Shape: track.Shape}
 }
 
 func start(forceOrder, quiet bool, agent seam.Agent) {
@@ -80,10 +80,15 @@ func consult(review seam.Review, r *graph.Report) (keep bool) {
 }
 
 func snapshot(order bool) []byte {
-	take := track.Waits
 	if order {
-		take = track.Snapshot
+		return encode(track.Surveyed())
 	}
-	data, _ := take().MarshalJSON() // The agent says so if it gets nothing.
+	return encode(track.Waits())
+}
+
+func survey(prove bool) []byte { return encode(track.Survey(prove)) }
+
+func encode(s graph.Snapshot) []byte {
+	data, _ := s.MarshalJSON() // The agent says so if it gets nothing.
 	return data
 }

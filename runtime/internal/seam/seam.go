@@ -79,6 +79,23 @@ type Runtime struct {
 	// has been collected, before its memory is used again. For memory that the
 	// collector does not own, it never does.
 	Watch func(unsafe.Pointer) *uintptr
+	// Parks stops the world to list the program's goroutines. With prove, a collection
+	// first marks those that nothing can wake. Timers says that one of the program's is
+	// set, and asleep that nothing at all can run again.
+	Parks func(prove bool) (parks []Park, timers, asleep bool)
+}
+
+// A Park is what the runtime knows of a goroutine beyond its stack.
+type Park = struct {
+	// Since is when it was first seen in its wait, or zero unless it waits for a goroutine.
+	Goroutine, Since int64
+	// Test is the one that it descends from, or is.
+	Test string
+	// Objects are the addresses that it waits on.
+	Objects []uintptr
+	IsTest  bool
+	// Timer says that one of the objects is a timer that is set.
+	Timer, Leaked bool
 }
 
 // A Tracker is what the agent can ask of the tracker.
@@ -91,6 +108,11 @@ type Tracker struct {
 	Flush func()
 	// Snapshot returns a graph.Snapshot in JSON, with the order graph or without.
 	Snapshot func(order bool) []byte
+	// Survey returns the same without the order graph, but with every kind of wait. It
+	// stops the world, and with prove runs a collection.
+	Survey func(prove bool) []byte
+	// ReportStuck runs a collection, and reports the waits that it newly proves endless.
+	ReportStuck func()
 	// Shape returns a number that changes as the order graph does.
 	Shape func() uint64
 }

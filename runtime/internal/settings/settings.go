@@ -32,6 +32,9 @@ type Settings struct {
 
 	// Deadlock is how long one may last before it fails a test; zero means for ever.
 	Deadlock time.Duration
+	// CycleWarns keeps a cycle or reread from failing a test, and Leaks has goroutines
+	// that are left for good fail it.
+	CycleWarns, Leaks bool
 	// Suppress names a file of known reports, and GraphDir where to save the graph.
 	Suppress, GraphDir string
 
@@ -99,7 +102,7 @@ func (e entry) blame(cause error) error {
 	return fmt.Errorf("%q in %s: %w", text, Variable, cause)
 }
 
-var errUnknown = errors.New("the settings are order, stall, grace, panic, exit, key, deadlock, suppress and graphdir")
+var errUnknown = errors.New("the settings are order, stall, grace, panic, exit, key, deadlock, cycle, leaks, suppress and graphdir")
 
 func (s *Settings) set(name, value string) error {
 	switch name {
@@ -113,6 +116,13 @@ func (s *Settings) set(name, value string) error {
 		return setDuration(&s.Grace, value, 1, "want a positive duration such as 250ms")
 	case "deadlock":
 		return setDuration(&s.Deadlock, value, 0, "want a duration such as 3s, or 0 for never")
+	case "leaks":
+		return setSwitch(&s.Leaks, value)
+	case "cycle":
+		if value != "warn" && value != "fail" {
+			return errors.New("want warn or fail")
+		}
+		s.CycleWarns = value == "warn"
 	case "exit":
 		return setStatus(&s.Exit, value)
 	case "suppress":

@@ -31,7 +31,7 @@ const (
 	anyKind = graph.Kind("*")
 )
 
-var kinds = []graph.Kind{graph.Deadlock, graph.Stall, graph.Cycle, graph.Reread, anyKind}
+var kinds = []graph.Kind{graph.Deadlock, graph.Stuck, graph.Stall, graph.Cycle, graph.Reread, anyKind}
 
 // A List is the rules of one or more files.
 type List []rule
@@ -106,7 +106,7 @@ func parseRule(kind graph.Kind, patterns []string) (rule, error) {
 	r := rule{kind: kind}
 	switch {
 	case !slices.Contains(kinds, kind):
-		return r, fmt.Errorf("%q is no kind of report; want deadlock, stall, cycle, reread or *, then a space and a pattern", kind)
+		return r, fmt.Errorf("%q is no kind of report; want deadlock, stuck, stall, cycle, reread or *, then a space and a pattern", kind)
 	case len(patterns) == 0:
 		return r, fmt.Errorf("%s needs a pattern: a function or a file of the report, where * matches anything", kind)
 	}

@@ -16,9 +16,11 @@ type liveGoroutine struct {
 }
 
 // liveGoroutines stops the world to list every goroutine, by number.
-func liveGoroutines() map[int64]liveGoroutine {
+func liveGoroutines() map[int64]liveGoroutine { return parseStacks(allStacks()) }
+
+func parseStacks(dump string) map[int64]liveGoroutine {
 	live := map[int64]liveGoroutine{}
-	for entry := range strings.SplitSeq(allStacks(), "\n\n") {
+	for entry := range strings.SplitSeq(dump, "\n\n") {
 		line, trace, _ := strings.Cut(entry, "\n")
 		if h, ok := sys.ParseHeader(line); ok {
 			live[h.ID] = liveGoroutine{h, trace}

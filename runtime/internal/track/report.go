@@ -69,7 +69,7 @@ func (d *reportLog) submit(r graph.Report) *graph.Report {
 		return nil
 	}
 	s, remembered := current(), r
-	fatal := r.Kind != graph.Stall && !r.Likely && (s.Panic || s.Exit != 0)
+	fatal := r.Kind != graph.Stall && r.Kind != graph.Stuck && !r.Likely && (s.Panic || s.Exit != 0)
 	if d.admit(&remembered, fatal) {
 		d.out.send(notice{report: &r})
 	}
@@ -97,6 +97,8 @@ func (d *reportLog) count(kind graph.Kind) {
 	switch kind {
 	case graph.Deadlock:
 		d.totals.Deadlocks++
+	case graph.Stuck:
+		d.totals.Stuck++
 	case graph.Stall:
 		d.totals.Stalls++
 	case graph.Cycle:

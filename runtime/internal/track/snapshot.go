@@ -11,9 +11,16 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
-// Snapshot returns the state of the program's locks. It does not stop the world.
+// Snapshot returns the state of the program's locks, and the other waits that have been
+// proved endless. It does not stop the world.
 func Snapshot() graph.Snapshot {
 	p := snapshotOf(sampleAll())
+	p.addAwaits(surveys.leaks())
+	return p.whole()
+}
+
+// whole adds all that is not about a goroutine.
+func (p *snapshot) whole() graph.Snapshot {
 	p.addPools()
 	p.addRefused()
 	p.addOrder()
