@@ -11,13 +11,21 @@ groups:
           summary: "{{ $labels.instance }} is deadlocked"
           description: Save its lock page with ?format=json before you restart it.
 
+      # A stuck wait never ends, but it may be a leak in a service that still works.
+      - alert: GoroutinesStuck
+        expr: lockgraph_stuck_goroutines > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "goroutines on {{ $labels.instance }} wait for something that nobody is left to do"
+
       - alert: LockStall
         expr: lockgraph_stalls > 0
         for: 2m
         labels:
           severity: warning
         annotations:
-          summary: "goroutines on {{ $labels.instance }} have waited minutes for a lock"
+          summary: "goroutines on {{ $labels.instance }} have been waiting for minutes"
 
       # Only a full pool has waiters. Its use and capacity would not tell,
       # since a series may be the sum of several pools.

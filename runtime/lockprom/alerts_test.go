@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,21 +13,25 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/internal/demotest"
 )
 
-const starvedTest = `rule_files: [%q]
+const ruleTest = `rule_files: [%q]
 tests:
   - interval: 1m
     input_series:
 %s
     alert_rule_test:
       - eval_time: 6m
-        alertname: PoolStarved
-        exp_alerts:
-          - exp_labels: {severity: warning, instance: here, pool: (unnamed)}
-            exp_annotations: {summary: pool (unnamed) on here has been full for 5 minutes}
+        alertname: %s
+        exp_alerts: [%s]
 `
 
+var sampleLine = regexp.MustCompile(`(?m)^(lockgraph_\w+)(?:\{(.*)\})? (\S+)$`)
+
+func TestStuckGoroutinesAlert(t *testing.T) {
+	expectAlert(t, forsaken(), "GoroutinesStuck", `{exp_labels: {severity: warning, instance: here},
+          exp_annotations: {summary: goroutines on here wait for something that nobody is left to do}}`)
+}
+
 func TestStarvedPoolAlertsThoughSummedWithAnIdleOne(t *testing.T) {
-	promtool := demotest.Need(t, "promtool")
 	s := graph.Snapshot{
 		Locks: []graph.Lock{
 			{ID: 1, Kind: graph.Pool, Capacity: 1, InUse: 1},
@@ -35,18 +40,25 @@ func TestStarvedPoolAlertsThoughSummedWithAnIdleOne(t *testing.T) {
 		},
 		Goroutines: []graph.Goroutine{{ID: 1, More: 3, Wait: &graph.Wait{Lock: 1}}},
 	}
+	expectAlert(t, s, "PoolStarved", `{exp_labels: {severity: warning, instance: here, pool: (unnamed)},
+          exp_annotations: {summary: pool (unnamed) on here has been full for 5 minutes}}`)
+}
+
+// expectAlert checks what a rule raises once the snapshot has stood for six minutes.
+func expectAlert(t *testing.T, s graph.Snapshot, rule, want string) {
+	t.Helper()
+	promtool := demotest.Need(t, "promtool")
 	var series strings.Builder
-	for line := range strings.Lines(scrape(t, of(&s))) {
-		if name, value, _ := strings.Cut(strings.TrimSpace(line), "} "); strings.HasPrefix(name, "lockgraph_pool_") {
-			fmt.Fprintf(&series, "      - {series: '%s,instance=\"here\"}', values: %s+0x10}\n", strings.Replace(name, `bulkhead="",`, "", 1), value)
-		}
+	for _, sample := range sampleLine.FindAllStringSubmatch(scrape(t, of(&s)), -1) {
+		name, labels, value := sample[1], strings.Replace(sample[2], `bulkhead="",`, "", 1), sample[3]
+		fmt.Fprintf(&series, "      - {series: '%s{instance=\"here\",%s}', values: %s+0x10}\n", name, labels, value)
 	}
 	rules, err := filepath.Abs("alerts.yml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	file := filepath.Join(t.TempDir(), "test.yml")
-	if err := os.WriteFile(file, fmt.Appendf(nil, starvedTest, rules, &series), 0o600); err != nil {
+	if err := os.WriteFile(file, fmt.Appendf(nil, ruleTest, rules, &series, rule, want), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := exec.CommandContext(t.Context(), promtool, "test", "rules", file).CombinedOutput(); err != nil {

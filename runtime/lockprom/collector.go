@@ -18,9 +18,11 @@ import (
 
 var (
 	deadlocks    = describe("deadlocks", "Deadlocks that stand now.")
-	stuck        = describe("deadlocked_goroutines", "Goroutines that those deadlocks stop, bystanders included.")
-	stalls       = describe("stalls", "Locks and pools with a wait past the stall threshold now, deadlocks aside.")
-	waiters      = describe("waiters", "Goroutines that wait for a lock or a pool now.")
+	deadlocked   = describe("deadlocked_goroutines", "Goroutines that those deadlocks stop, bystanders included.")
+	stuckWaits   = describe("stuck_waits", "Channels, groups and locks with a wait that nobody is left to end.")
+	stuck        = describe("stuck_goroutines", "Goroutines that those waits stop, bystanders included.")
+	stalls       = describe("stalls", "Locks, pools, channels and groups with another wait past the stall threshold now.")
+	waiters      = describe("waiters", "Goroutines that are seen to wait for a lock, pool, channel or group now.")
 	longestWait  = describe("longest_wait_seconds", "Age of the oldest of those waits.")
 	reports      = describe("reports_total", "Reports since the program started, throttled ones included.", "kind")
 	dropped      = describe("reports_dropped_total", "Reports that were throttled.")
@@ -33,9 +35,9 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("lockgraph_"+name, help, labels, nil)
 }
 
-// NewCollector returns a collector of this program's deadlocks, stalls, waits
-// and pools. Each scrape takes one snapshot, which takes none of the program's
-// locks, so it is answered during a deadlock.
+// NewCollector returns a collector of this program's deadlocks, stuck waits,
+// stalls, waiters and pools. Each scrape takes one snapshot, which takes none of
+// the program's locks, so it is answered during a deadlock.
 //
 // Labels are bounded. Locks have none. The first 100 pool names that a
 // collector sees get their own series; later ones are summed as pool="(other)",
@@ -54,7 +56,7 @@ type collector struct {
 }
 
 func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{deadlocks, stuck, stalls, waiters, longestWait, reports, dropped, poolCapacity, poolInUse, poolWaiters} {
+	for _, desc := range []*prometheus.Desc{deadlocks, deadlocked, stuckWaits, stuck, stalls, waiters, longestWait, reports, dropped, poolCapacity, poolInUse, poolWaiters} {
 		out <- desc
 	}
 }
@@ -75,12 +77,15 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 type metrics chan<- prometheus.Metric
 
 func (m metrics) verdict(v graph.Verdict) {
-	stopped := 0
+	hangs, stopped := map[graph.Kind]int{}, map[graph.Kind]int{}
 	for _, r := range v.Deadlocks {
-		stopped += len(r.Stuck)
+		hangs[r.Kind]++
+		stopped[r.Kind] += graph.Count(r.Waiters) + graph.Count(r.Holders) + r.Bystanders
 	}
-	m.gauge(deadlocks, float64(len(v.Deadlocks)))
-	m.gauge(stuck, float64(stopped))
+	m.gauge(deadlocks, float64(hangs[graph.Deadlock]))
+	m.gauge(deadlocked, float64(stopped[graph.Deadlock]))
+	m.gauge(stuckWaits, float64(hangs[graph.Stuck]))
+	m.gauge(stuck, float64(stopped[graph.Stuck]))
 	m.gauge(stalls, float64(len(v.Stalls)))
 }
 

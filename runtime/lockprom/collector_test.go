@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +58,22 @@ func TestValues(t *testing.T) {
 		`lockgraph_pool_waiters{bulkhead="workshop",pool="glaze"} 1`)
 }
 
+// forsaken has three workers that wait for a channel that nobody signals, and one who waits for them.
+func forsaken() graph.Snapshot {
+	return graph.Snapshot{
+		Locks: []graph.Lock{{ID: 1, Kind: graph.Signal}, {ID: 2, Kind: graph.WaitGroup}},
+		Goroutines: []graph.Goroutine{
+			{ID: 1, More: 2, Holds: []graph.Hold{{Lock: 2}}, Wait: &graph.Wait{Lock: 1}},
+			{ID: 4, Wait: &graph.Wait{Lock: 2}},
+		},
+	}
+}
+
+func TestStuckIsNoDeadlock(t *testing.T) {
+	s := forsaken()
+	scrape(t, of(&s), "lockgraph_stuck_waits 1", "lockgraph_stuck_goroutines 4", "lockgraph_deadlocks 0", "lockgraph_deadlocked_goroutines 0")
+}
+
 func pools(names ...string) (s graph.Snapshot) {
 	for i, name := range names {
 		s.Locks = append(s.Locks, graph.Lock{ID: graph.LockID(i), Kind: graph.Pool, Name: name, Capacity: 1})
@@ -65,12 +82,20 @@ func pools(names ...string) (s graph.Snapshot) {
 }
 
 func TestAwkwardPoolNames(t *testing.T) {
-	s := pools("", "", "twin", "twin", "bad\xff", strings.Repeat("é", 5000))
+	s := pools("", "", "twin", "twin", "bad\xff")
 	scrape(t, of(&s),
 		`lockgraph_pool_capacity{bulkhead="",pool="(unnamed)"} 2`,
 		`lockgraph_pool_capacity{bulkhead="",pool="twin"} 2`,
-		`lockgraph_pool_capacity{bulkhead="",pool="bad\\xff"} 1`,
-		`lockgraph_pool_capacity{bulkhead="",pool="`+strings.Repeat("é", 100)+`"} 1`)
+		`lockgraph_pool_capacity{bulkhead="",pool="bad\\xff"} 1`)
+}
+
+func TestLongPoolNamesStayApart(t *testing.T) {
+	long := strings.Repeat("é", 5000)
+	s := pools(long+"a", long+"b")
+	clipped := regexp.MustCompile(`lockgraph_pool_capacity\{bulkhead="",pool="é{91}…[0-9a-f]{8}"\} 1\n`)
+	if got := scrape(t, of(&s)); len(clipped.FindAllString(got, -1)) != 2 {
+		t.Errorf("want two series in:\n%s", got)
+	}
 }
 
 func TestLabelsAreBoundedForGood(t *testing.T) {

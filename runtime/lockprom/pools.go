@@ -3,6 +3,7 @@ package lockprom
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"sync"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -11,6 +12,9 @@ import (
 // maxPools bounds the label sets of a collector's whole life, not of one
 // scrape: Prometheus pays for every series that it has ever seen.
 const maxPools = 100
+
+// maxValue bounds the characters of a label value.
+const maxValue = 100
 
 // A label identifies the series of one pool, or of several that are summed.
 type label struct{ bulkhead, pool string }
@@ -28,7 +32,9 @@ func (l *labels) pools(s graph.Snapshot) map[label]poolUse {
 	waiting := map[graph.LockID]int{}
 	for _, g := range s.Goroutines {
 		if g.Wait != nil {
-			waiting[g.Wait.Lock] += 1 + g.More
+			for _, lock := range g.Wait.Locks() {
+				waiting[lock] += 1 + g.More
+			}
 		}
 	}
 	uses := map[label]poolUse{}
@@ -54,4 +60,11 @@ func (l *labels) of(pool graph.Lock) label {
 }
 
 // value makes a name into a label value, which must be UTF-8 and should be short.
-func value(name string) string { return fmt.Sprintf("%.100s", graph.Printable(name)) }
+// A long one ends in a checksum of the whole, so that two pools are not summed.
+func value(name string) string {
+	name = graph.Printable(name)
+	if len([]rune(name)) <= maxValue {
+		return name
+	}
+	return fmt.Sprintf("%.*s…%08x", maxValue-9, name, crc32.ChecksumIEEE([]byte(name)))
+}
