@@ -2,11 +2,14 @@
 //
 // The wait-for graph has an arrow from each waiting goroutine to its lock, and
 // from each lock to its holders, so that a deadlock is a ring. The order graph
-// has an arrow from each lock to those taken while it was held. Deadlocks and
-// cycles are red, and every arrow is labelled with a call site.
+// has an arrow from each lock to those taken while it was held. Deadlocks, stuck
+// waits and cycles are red, stalls are amber, and every arrow is labelled with a
+// call site. The picture of a running process is headed by its verdict.
 package diagram
 
 import (
+	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 
@@ -16,44 +19,73 @@ import (
 )
 
 const (
-	ink     = "#24292f"
-	muted   = "#6e7781"
-	paper   = "#f6f8fa"
-	red     = "#cf222e"
-	paleRed = "#ffebe9"
-	green   = "#1a7f37"
-	purple  = "#8250df"
-	font    = "Helvetica"
+	ink       = "#24292f"
+	muted     = "#6e7781"
+	paper     = "#f6f8fa"
+	red       = "#cf222e"
+	paleRed   = "#ffebe9"
+	amber     = "#9a6700"
+	paleAmber = "#fff8c5"
+	green     = "#1a7f37"
+	purple    = "#8250df"
+	font      = "Helvetica"
 )
 
 // WriteDOT writes the snapshot's wait-for graph and order graph in Graphviz's
 // language. Like goroutines and like locks are drawn once, and a wait-for graph
 // that is still too large to read says how much it leaves out. Any name is safe:
 // it is drawn as text, with control characters escaped and great length cut.
-func WriteDOT(w io.Writer, s graph.Snapshot) error {
-	_, err := io.WriteString(w, draw(s).String())
+func WriteDOT(w io.Writer, s graph.Snapshot) error { return Both.WriteDOT(w, s) }
+
+// A Part is which of a snapshot's graphs to draw.
+type Part string
+
+// The parts. Order alone has no verdict, which is mostly about waits.
+const (
+	Both  Part = ""
+	Waits Part = "waits"
+	Order Part = "order"
+)
+
+// WriteDOT is the function [WriteDOT] for one part.
+func (p Part) WriteDOT(w io.Writer, s graph.Snapshot) error {
+	_, err := io.WriteString(w, p.draw(s).String())
 	return err
 }
 
-func draw(s graph.Snapshot) *dot.Graph {
+func (p Part) draw(s graph.Snapshot) *dot.Graph {
 	g := dot.NewGraph(dot.Directed).ID("lockgraph")
 	g.Attrs("rankdir", "LR", "pad", "0.2", "nodesep", "0.4")
 	g.NodeInitializer(func(n dot.Node) { n.Attrs("fontname", font, "fontsize", "12", "fontcolor", ink, "color", muted) })
 	g.EdgeInitializer(func(e dot.Edge) { e.Attrs("fontname", font, "fontsize", "10", "fontcolor", ink, "color", muted) })
-	cycles, _ := s.Cycles()
-	order := s.Nestings(cycles)
-	switch {
-	case len(order) == 0 && len(s.Goroutines) == 0:
-		caption(g, "no lock is held or nested")
+	v := s.Verdict()
+	var order []graph.Nesting
+	if p != Waits {
+		cycles, _ := v.Cycles()
+		order = s.Nestings(cycles)
+	}
+	switch waits := p != Order && len(s.Goroutines) > 0; {
+	case len(order) == 0 && !waits:
+		note(g, nothing[p])
 	case len(order) == 0:
-		drawWaits(g, s)
-	case len(s.Goroutines) == 0:
+		drawWaits(g, s, v)
+	case !waits:
 		drawOrder(g, s, order)
 	default:
-		drawWaits(cluster(g, "waits", "who waits for whom"), s)
+		drawWaits(cluster(g, "waits", "who waits for whom"), s, v)
 		drawOrder(cluster(g, "order", "what is taken under what"), s, order)
 	}
+	// Source, joins and dumps are judged by the command that made them.
+	if p != Order && s.PID != 0 {
+		drawVerdict(g, v, s.Notes)
+	}
 	return g
+}
+
+var nothing = map[Part]string{Both: "no lock is held or nested", Waits: "no lock is held", Order: "no lock is nested"}
+
+func note(g *dot.Graph, text string) {
+	g.Node("note").Attrs("shape", "plaintext", "label", label(text))
 }
 
 func cluster(g *dot.Graph, id, title string) *dot.Graph {
@@ -73,9 +105,17 @@ func drawLock(g *dot.Graph, id string, lines ...string) dot.Node {
 	return n
 }
 
-func alarmNode(n dot.Node) { n.Attrs("color", red, "fillcolor", paleRed, "penwidth", "2") }
+// A tone marks what is part of a fault.
+type tone struct{ line, fill string }
 
-func alarmEdge(e dot.Edge) { e.Attrs("color", red, "fontcolor", red, "penwidth", "2") }
+var (
+	alarm   = tone{red, paleRed}
+	warning = tone{amber, paleAmber}
+)
+
+func (t tone) node(n dot.Node) { n.Attrs("color", t.line, "fillcolor", t.fill, "penwidth", "2") }
+
+func (t tone) edge(e dot.Edge) { e.Attrs("color", t.line, "fontcolor", t.line, "penwidth", "2") }
 
 // maxLine keeps a label readable, and far below the length that breaks Graphviz.
 const maxLine = 120
@@ -88,15 +128,19 @@ var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 func label(lines ...string) dot.Literal {
 	var escaped []string
 	for _, line := range lines {
-		runes := []rune(graph.Printable(line))
-		if len(runes) > maxLine {
-			runes = append(runes[:maxLine-1], '…')
-		}
-		if len(runes) > 0 {
-			escaped = append(escaped, escaper.Replace(string(runes)))
+		if line != "" {
+			escaped = append(escaped, escaper.Replace(clip(graph.Printable(line))))
 		}
 	}
 	return dot.Literal(`"` + strings.Join(escaped, `\n`) + `"`)
+}
+
+// clip ends a long line in a checksum of the whole, so that lines that differ still do.
+func clip(line string) string {
+	if len([]rune(line)) <= maxLine {
+		return line
+	}
+	return fmt.Sprintf("%.*s…%08x", maxLine-9, line, crc32.ChecksumIEEE([]byte(line)))
 }
 
 // site returns a call site for a label, or "" if it is unknown.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/diagram"
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -60,6 +62,27 @@ var shapes = map[string]graph.Snapshot{
 			{From: 1, To: 2, ToStack: at(1), Origin: graph.Exercised},
 			{From: 2, To: 1, ToStack: at(2), Origin: graph.Unexpected},
 			{From: 2, To: 3, ToStack: at(3), Origin: graph.Possible},
+		},
+	},
+	"stall": {
+		PID: 1, StallAfter: time.Second,
+		Locks: []graph.Lock{{ID: 1, Name: "shelf"}, {ID: 2, Name: "lid"}},
+		Goroutines: []graph.Goroutine{
+			{ID: 1, Holds: []graph.Hold{{Lock: 1, Stack: at(1), AtLeast: 50 * time.Second}}},
+			{ID: 2, Wait: &graph.Wait{Lock: 1, Stack: at(2), For: 40 * time.Second}},
+			{ID: -1, Holds: []graph.Hold{{Lock: 2, Stack: at(3)}}, Exited: true},
+		},
+		Refused: []graph.Goroutine{{ID: 2, Wait: &graph.Wait{Lock: 2, Stack: at(4), For: 5 * time.Second, GaveUp: true}}},
+		Reports: []graph.Report{{
+			Kind: graph.Stall, Waiters: []graph.Goroutine{{ID: 2, Wait: &graph.Wait{Lock: 1}}},
+			Holders: []graph.Goroutine{{ID: 1, State: "chan send", Stack: at(5)}},
+		}},
+	},
+	"stuck": {
+		Locks: []graph.Lock{{ID: 1, Name: "done", Kind: graph.Signal}, {ID: 2, Name: "quit", Kind: graph.Signal}, {ID: 3, Name: "workers", Kind: graph.WaitGroup}},
+		Goroutines: []graph.Goroutine{
+			{ID: 1, Wait: &graph.Wait{Lock: 3, Stack: at(1)}},
+			{ID: 2, Holds: []graph.Hold{{Lock: 3, Stack: at(2)}}, Wait: &graph.Wait{Lock: 1, Or: []graph.LockID{2}, Stack: at(3)}},
 		},
 	},
 	"both": {
@@ -136,7 +159,7 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		"tab\there\nnext":           `tab\there\nnext`,
 		"nul\x00 bad\xff":           `nul\x00 bad\xff`,
 		"no\u00a0break\uffff":       `no\u00a0break\uffff`,
-		strings.Repeat("&", 20000):  strings.Repeat("&", 119) + "…",
+		strings.Repeat("&", 20000):  fmt.Sprintf("%s…%08x", strings.Repeat("&", 111), crc32.ChecksumIEEE(bytes.Repeat([]byte("&"), 20000))),
 	} {
 		if want == "" {
 			want = name
@@ -148,6 +171,14 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		if n := len(texts) - len(slices.DeleteFunc(slices.Clone(texts), func(s string) bool { return s == want })); n != 3 {
 			t.Errorf("%q is drawn %d times, want as a held lock, an ordered lock and a package: %q", want, n, texts)
 		}
+	}
+}
+
+func TestLongNamesStayApart(t *testing.T) {
+	long := strings.Repeat("x", 200)
+	texts := slices.DeleteFunc(drawn(t, kilns(long+"a"+long, long+"b"+long)), func(text string) bool { return !strings.HasPrefix(text, "xxx") })
+	if len(texts) != 2 || texts[0] == texts[1] {
+		t.Errorf("the locks are drawn as %q", texts)
 	}
 }
 

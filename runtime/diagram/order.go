@@ -38,9 +38,9 @@ func (o order) nesting(n graph.Nesting) {
 		e.Attrs("label", label("InOrder", site(n.Site())), "style", "dotted")
 	}
 	if n.OnCycle {
-		alarmEdge(e)
-		alarmNode(from)
-		alarmNode(to)
+		alarm.edge(e)
+		alarm.node(from)
+		alarm.node(to)
 	}
 }
 

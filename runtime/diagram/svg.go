@@ -19,12 +19,17 @@ var ErrNoGraphviz = errors.New("drawing SVG needs Graphviz's dot, which is not o
 // on the PATH. Layout can take minutes for thousands of edges; ctx ends it.
 // Nothing is written unless it succeeds.
 func WriteSVG(ctx context.Context, w io.Writer, s graph.Snapshot) error {
+	return Both.WriteSVG(ctx, w, s)
+}
+
+// WriteSVG is the function [WriteSVG] for one part.
+func (p Part) WriteSVG(ctx context.Context, w io.Writer, s graph.Snapshot) error {
 	cmd := exec.CommandContext(ctx, "dot", "-Tsvg")
 	if errors.Is(cmd.Err, exec.ErrNotFound) {
 		return ErrNoGraphviz
 	}
 	var complaint bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(draw(s).String()), &complaint
+	cmd.Stdin, cmd.Stderr = strings.NewReader(p.draw(s).String()), &complaint
 	svg, err := cmd.Output()
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -3,6 +3,8 @@ package diagram
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/emicklei/dot"
 
@@ -22,54 +24,33 @@ type waits struct {
 	locks  graph.LockIndex
 	nodes  map[graph.LockID]dot.Node
 	wanted map[graph.LockID]bool
-	// before maps each member of a ring to the one that waits for it.
-	before map[graph.GoroutineID]graph.Goroutine
+	faults
 	// idle counts the holds of locks that nobody wants, drawn or not.
 	idle int
 }
 
-func drawWaits(g *dot.Graph, s graph.Snapshot) {
-	w := waits{g: g, locks: graph.Index(s.Locks), nodes: map[graph.LockID]dot.Node{}, wanted: map[graph.LockID]bool{}, before: rings(s)}
-	for _, g := range s.Goroutines {
+func drawWaits(g *dot.Graph, s graph.Snapshot, v graph.Verdict) {
+	w := waits{g: g, locks: graph.Index(s.Locks), nodes: map[graph.LockID]dot.Node{}, wanted: map[graph.LockID]bool{}, faults: findFaults(s, v)}
+	all := withStalls(s.Goroutines, v.Stalls)
+	for _, g := range all {
 		if g.Wait != nil {
 			for _, lock := range g.Wait.Locks() {
 				w.wanted[lock] = true
 			}
 		}
 	}
-	members, others := w.split(s.Goroutines)
+	members, others := w.split(all)
 	shown := others[:min(len(others), maxGoroutines)]
 	for _, g := range slices.Concat(members, shown) {
 		w.goroutine(g)
 	}
 	if goroutines, locks := graph.Count(others[len(shown):]), max(w.idle-maxIdleLocks, 0); goroutines+locks > 0 {
-		note := label(fmt.Sprintf("not drawn: %d goroutines, and %d holds that nobody waits for", goroutines, locks))
-		g.Node("note").Attrs("shape", "plaintext", "label", note)
+		note(g, fmt.Sprintf("not drawn: %d goroutines, and %d holds that nobody waits for", goroutines, locks))
 	}
-}
-
-// rings finds the deadlocks in the snapshot, and those reported whose waits go on.
-func rings(s graph.Snapshot) map[graph.GoroutineID]graph.Goroutine {
-	waiting := map[graph.GoroutineID]*graph.Wait{}
-	for _, g := range s.Goroutines {
-		waiting[g.ID] = g.Wait
-	}
-	over := func(g graph.Goroutine) bool {
-		return g.Wait == nil || waiting[g.ID] == nil || waiting[g.ID].Lock != g.Wait.Lock
-	}
-	before := map[graph.GoroutineID]graph.Goroutine{}
-	for _, r := range slices.Concat(s.Hangs(), s.Reports) {
-		if (r.Kind == graph.Deadlock || r.Kind == graph.Stuck) && !r.Withdrawn && !slices.ContainsFunc(r.Waiters, over) {
-			for i, g := range r.Waiters {
-				before[r.Waiters[(i+1)%len(r.Waiters)].ID] = g
-			}
-		}
-	}
-	return before
 }
 
 // split returns the members of rings, and the other goroutines: like ones
-// merged, and those who wait or are waited for first.
+// merged, the stuck first, then those who wait or are waited for.
 func (w *waits) split(all []graph.Goroutine) (members, others []graph.Goroutine) {
 	var keys []string
 	var idle []graph.Goroutine
@@ -87,7 +68,8 @@ func (w *waits) split(all []graph.Goroutine) (members, others []graph.Goroutine)
 	for _, key := range keys {
 		others = append(others, graph.Group(byHolds[key])...)
 	}
-	return members, append(others, graph.Group(idle)...)
+	stuck := slices.DeleteFunc(slices.Clone(others), func(g graph.Goroutine) bool { return !w.isStuck(g) })
+	return members, slices.Concat(stuck, slices.DeleteFunc(others, w.isStuck), graph.Group(idle))
 }
 
 // holdings returns a key that keeps g from merging with holders of other locks.
@@ -103,21 +85,32 @@ func (w *waits) holdings(g graph.Goroutine, crowded bool) string {
 }
 
 func (w *waits) goroutine(g graph.Goroutine) {
-	n := w.g.Node(fmt.Sprint("goroutine ", g.ID))
-	n.Attrs("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
-	before, member := w.before[g.ID]
+	// One that gave up a wait may be in the snapshot again, for what it does now.
+	n := w.g.Node(fmt.Sprint("goroutine ", g.ID, gaveUp(g)))
+	n.Attrs("label", label(name(g), doing(g)), "style", "filled", "fillcolor", "white")
 	if g.Wait != nil {
-		for _, lock := range g.Wait.Or {
-			w.g.Edge(n, w.lock(lock)).Attr("label", "or").Dashed()
+		w.wait(g, n)
+	}
+	if gaveUp(g) {
+		return
+	}
+	w.holds(g, n, w.before[g.ID].Wait)
+}
+
+func (w *waits) wait(g graph.Goroutine, n dot.Node) {
+	tone, faulty := w.toneOf(g)
+	for i, lock := range g.Wait.Locks() {
+		text := label("or")
+		if i == 0 {
+			text = label(waitVerb(*g.Wait), site(g.Wait.Stack.Site()), waited(*g.Wait))
 		}
-		e := w.g.Edge(n, w.lock(g.Wait.Lock)).Attr("label", label(waitVerb(*g.Wait), site(g.Wait.Stack.Site()))).Dashed()
-		if member {
-			alarmNode(n)
-			alarmNode(w.lock(g.Wait.Lock))
-			alarmEdge(e)
+		e := w.g.Edge(n, w.lock(lock)).Attr("label", text).Dashed()
+		if faulty {
+			tone.node(n)
+			tone.node(w.lock(lock))
+			tone.edge(e)
 		}
 	}
-	w.holds(g, n, before.Wait)
 }
 
 // holds draws what g holds. In a ring, blocked is the wait that it keeps going.
@@ -128,26 +121,59 @@ func (w *waits) holds(g graph.Goroutine, n dot.Node, blocked *graph.Wait) {
 				continue
 			}
 		}
-		e := w.g.Edge(w.lock(h.Lock), n).Attr("label", label(w.holdVerb(h), site(h.Stack.Site())))
-		if blocked != nil && blocked.Lock == h.Lock {
-			alarmEdge(e)
+		e := w.g.Edge(w.lock(h.Lock), n).Attr("label", label(w.holdVerb(h), site(h.Stack.Site()), age(h)))
+		if blocked != nil && slices.Contains(blocked.Locks(), h.Lock) {
+			alarm.edge(e)
 			blocked = nil
+		} else if w.stalled[h.Lock] {
+			warning.edge(e)
 		}
 	}
 	if blocked != nil {
-		alarmEdge(w.g.Edge(w.lock(blocked.Lock), n).Attr("label", label("readers queue behind")).Dotted())
+		alarm.edge(w.g.Edge(w.lock(blocked.Lock), n).Attr("label", label("readers queue behind")).Dotted())
 	}
 }
 
 func (w *waits) lock(id graph.LockID) dot.Node {
 	if _, drawn := w.nodes[id]; !drawn {
-		l, use := w.locks.Get(id), ""
-		if l.Kind == graph.Pool {
-			use = fmt.Sprintf("%d of %d in use", l.InUse, l.Capacity)
-		}
-		w.nodes[id] = drawLock(w.g, fmt.Sprint("held ", id), l.String(), use)
+		l := w.locks.Get(id)
+		w.nodes[id] = drawLock(w.g, fmt.Sprint("held ", id), l.String(), condition(l))
 	}
 	return w.nodes[id]
+}
+
+func condition(l graph.Lock) string {
+	switch {
+	case l.Capacity > 0:
+		return fmt.Sprintf("%d of %d in use", l.InUse, l.Capacity)
+	case l.Abandoned:
+		return "left locked"
+	}
+	return ""
+}
+
+// name leaves out a number that was made up.
+func name(g graph.Goroutine) string {
+	if g.ID >= 0 {
+		return g.String()
+	}
+	return strings.Replace(g.String(), graph.Goroutine{ID: g.ID}.String(), "an unidentified goroutine", 1)
+}
+
+func gaveUp(g graph.Goroutine) bool { return g.Wait != nil && g.Wait.GaveUp }
+
+func waited(w graph.Wait) string {
+	if w.For < time.Second {
+		return ""
+	}
+	return "for " + graph.Rounded(w.For).String()
+}
+
+func age(h graph.Hold) string {
+	if h.AtLeast < time.Second {
+		return ""
+	}
+	return "for at least " + h.AtLeast.Truncate(time.Second).String()
 }
 
 func doing(g graph.Goroutine) string {
@@ -161,7 +187,10 @@ func doing(g graph.Goroutine) string {
 }
 
 func waitVerb(w graph.Wait) string {
-	if w.Mode == graph.Shared {
+	switch {
+	case w.GaveUp:
+		return "keeps giving up on"
+	case w.Mode == graph.Shared:
 		return hedged("waits to read", w.Likely)
 	}
 	return hedged("waits for", w.Likely)

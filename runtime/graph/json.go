@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // MaxSize is the size in bytes of the largest snapshot that [Read] accepts.
@@ -27,13 +28,31 @@ func (s Snapshot) MarshalJSON() ([]byte, error) {
 	return json.Marshal(s.wire())
 }
 
-// WriteJSON writes the snapshot as one line of JSON.
+// WriteJSON writes the snapshot as one line of JSON. That of a running process
+// includes its [Verdict], for readers that cannot work it out.
 func (s Snapshot) WriteJSON(w io.Writer) error {
 	return json.NewEncoder(w).Encode(s.wire())
 }
 
-// wireSnapshot is a Snapshot without its MarshalJSON method.
-type wireSnapshot Snapshot
+// plainSnapshot is a Snapshot without its MarshalJSON method.
+type plainSnapshot Snapshot
+
+type wireSnapshot struct {
+	plainSnapshot
+	// Verdict follows from the rest, so Read ignores it.
+	Verdict *wireVerdict `json:"verdict,omitempty"`
+}
+
+type wireVerdict struct {
+	Health  Health       `json:"health"`
+	Summary string       `json:"summary"`
+	Reports []wireReport `json:"reports,omitempty"`
+}
+
+type wireReport struct {
+	Summary string `json:"summary"`
+	Report
+}
 
 func (s Snapshot) wire() wireSnapshot {
 	if s.Version == 0 {
@@ -45,7 +64,18 @@ func (s Snapshot) wire() wireSnapshot {
 	if s.Goroutines == nil {
 		s.Goroutines = []Goroutine{}
 	}
-	return wireSnapshot(s)
+	if s.PID == 0 { // Source, joins and dumps are judged by the command that made them.
+		return wireSnapshot{plainSnapshot: plainSnapshot(s)}
+	}
+	return wireSnapshot{plainSnapshot(s), s.Verdict().wire()}
+}
+
+func (v Verdict) wire() *wireVerdict {
+	w := &wireVerdict{Health: v.Health(), Summary: v.Summary()}
+	for _, r := range slices.Concat(v.Deadlocks, v.Stalls) {
+		w.Reports = append(w.Reports, wireReport{r.Summary(), r})
+	}
+	return w
 }
 
 // Read reads one snapshot in JSON, of this or any earlier version. It ignores

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
@@ -54,9 +55,29 @@ func TestStoredSnapshotsLoseNothing(t *testing.T) {
 		if err := errors.Join(err, json.Unmarshal(data, &want), json.Unmarshal(again, &got)); err != nil {
 			t.Fatal(err)
 		}
+		delete(got, "verdict")
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("version %d: got %s", version, again)
 		}
+	}
+}
+
+func TestOnlyAProcessHasAVerdict(t *testing.T) {
+	s := graph.Snapshot{
+		PID: 1, StallAfter: time.Second, Locks: []graph.Lock{{ID: 1, Name: "shelf"}},
+		Goroutines: []graph.Goroutine{
+			{ID: 1, Holds: []graph.Hold{{Lock: 1}}, Exited: true},
+			{ID: 2, Wait: &graph.Wait{Lock: 1, For: time.Minute}},
+		},
+	}
+	const want = `"verdict":{"health":"stalled","summary":"1 goroutine waiting for 1 stalled lock",` +
+		`"reports":[{"summary":"goroutine 2 has waited 1m0s for shelf, held by goroutine 1, which has exited","kind":"stall",`
+	if data, err := json.Marshal(s); err != nil || !bytes.Contains(data, []byte(want)) {
+		t.Errorf("got %s, %v", data, err)
+	}
+	s.PID = 0
+	if data, err := json.Marshal(s); err != nil || bytes.Contains(data, []byte("verdict")) {
+		t.Errorf("without a process: got %s, %v", data, err)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/lockgraph/lockgraph/cmd/internal/join"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/render"
+	"github.com/lockgraph/lockgraph/runtime/diagram"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -56,7 +57,7 @@ func (c *command) run(ctx context.Context, env *cli.Env, args []string) error {
 	}
 	g, err := c.gather(ctx, env, args)
 	if err == nil && c.near != "" {
-		g.Snapshot, err = near(g.Snapshot, c.near, c.depth)
+		g.Snapshot, err = c.cut(g.Snapshot)
 	}
 	if err != nil {
 		return err
@@ -68,6 +69,15 @@ func (c *command) run(ctx context.Context, env *cli.Env, args []string) error {
 		return cli.Findings
 	}
 	return g.incomplete
+}
+
+// cut keeps what -near asks for. A process keeps all its locks, since its goroutines refer to them.
+func (c *command) cut(s graph.Snapshot) (graph.Snapshot, error) {
+	s, err := diagram.Near(s, c.near, c.depth)
+	if s.Classes {
+		s.Locks = join.Linked(s.Locks, s.Edges)
+	}
+	return s, err
 }
 
 // gather reads the snapshots first, so that a bad one fails before a long analysis.

@@ -154,7 +154,7 @@ func TestNear(t *testing.T) {
 	call := within(t, map[string]string{
 		"s.json": shard(t, "a b c d e x y", nest(1, 2, 1, 2), nest(2, 3, 3, 4), nest(3, 4, 5, 6), nest(4, 5, 7, 8), nest(6, 7, 9, 10), nest(7, 6, 11, 12)),
 	})
-	expect(t, call, "-near=c s.json", 0, "b -> c", "c -> d", "!a -> b", "!d -> e", "!x -> y")
+	expect(t, call, "-near=c s.json", 0, "b -> c", "c -> d", "!a -> b", "!d -> e", "!x -> y", "only the order around c")
 	expect(t, call, "-near=c -depth=2 s.json", 0, "a -> b", "d -> e", "!x -> y")
 	expect(t, call, "-near=x s.json", 1, "x -> y -> x", "!a -> b")
 	expect(t, call, "-near=q s.json", 2, `no lock in the graph is called "q"`, "a, b, c")

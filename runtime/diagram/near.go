@@ -1,4 +1,4 @@
-package graphcmd
+package diagram
 
 import (
 	"fmt"
@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockgraph/lockgraph/cmd/internal/join"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-// near cuts the order graph down to the edges that lead to or from the named
-// lock in at most depth steps, and the cycles that pass through it.
-func near(s graph.Snapshot, name string, depth int) (graph.Snapshot, error) {
+// Near cuts the order graph down to the edges that lead to or from the named
+// lock in at most depth steps, and the cycles that pass through it. The name may
+// also be a class, with or without its package. It fails if no lock is called so.
+func Near(s graph.Snapshot, name string, depth int) (graph.Snapshot, error) {
 	centre := map[graph.LockID]bool{}
-	for _, l := range s.Locks {
+	for _, l := range s.Index() {
 		if isCalled(l, name) {
 			centre[l.ID] = true
 		}
@@ -32,8 +32,8 @@ func near(s graph.Snapshot, name string, depth int) (graph.Snapshot, error) {
 	below := reach(s.Edges, centre, depth-1, func(e graph.Edge) (from, to graph.LockID) { return e.From, e.To })
 	above := reach(s.Edges, centre, depth-1, func(e graph.Edge) (from, to graph.LockID) { return e.To, e.From })
 	s.Edges = slices.DeleteFunc(slices.Clone(s.Edges), func(e graph.Edge) bool { return !below[e.From] && !above[e.To] })
-	if s.Classes {
-		s.Locks = join.Linked(s.Locks, s.Edges)
+	if !s.Classes { // A verdict on what is left says nothing of the cycles that were cut.
+		s.Notes = append(slices.Clip(s.Notes), "only the order around "+name+" is shown and judged")
 	}
 	return s, nil
 }
