@@ -3,7 +3,6 @@ package diagram
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/emicklei/dot"
@@ -87,7 +86,7 @@ func (w *waits) holdings(g graph.Goroutine, crowded bool) string {
 func (w *waits) goroutine(g graph.Goroutine) {
 	// One that gave up a wait may be in the snapshot again, for what it does now.
 	n := w.g.Node(fmt.Sprint("goroutine ", g.ID, gaveUp(g)))
-	n.Attrs("label", label(name(g), doing(g)), "style", "filled", "fillcolor", "white")
+	n.Attrs("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
 	if g.Wait != nil {
 		w.wait(g, n)
 	}
@@ -152,14 +151,6 @@ func condition(l graph.Lock) string {
 	return ""
 }
 
-// name leaves out a number that was made up.
-func name(g graph.Goroutine) string {
-	if g.ID >= 0 {
-		return g.String()
-	}
-	return strings.Replace(g.String(), graph.Goroutine{ID: g.ID}.String(), "an unidentified goroutine", 1)
-}
-
 func gaveUp(g graph.Goroutine) bool { return g.Wait != nil && g.Wait.GaveUp }
 
 func waited(w graph.Wait) string {
@@ -180,7 +171,7 @@ func doing(g graph.Goroutine) string {
 	switch {
 	case g.Exited:
 		return "has exited"
-	case g.Wait != nil || g.State == "":
+	case g.State == "":
 		return ""
 	}
 	return "[" + g.State + "] " + site(g.Stack.Site())

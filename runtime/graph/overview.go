@@ -10,7 +10,7 @@ import (
 const maxRows = 50
 
 // WriteText writes the snapshot for a person: the verdict and its reports, then
-// the locks in use, the recent reports, and the order graph.
+// the locks and other waits, the recent reports, and the order graph.
 func (s Snapshot) WriteText(w io.Writer) error {
 	v := s.Verdict()
 	t := text{locks: s.Index()}
@@ -26,18 +26,37 @@ func (s Snapshot) WriteText(w io.Writer) error {
 	if !complete {
 		t.heading("the order graph is too tangled to search to the end; it may have more cycles")
 	}
-	uses := s.Uses()
-	section(&t, "held locks:", slices.DeleteFunc(slices.Clone(uses), Use.isPool), t.use)
-	section(&t, "pools:", slices.DeleteFunc(uses, func(u Use) bool { return !u.isPool() }), t.use)
+	t.uses(s)
 	recent := slices.Clone(s.Reports)
 	slices.Reverse(recent)
 	section(&t, "recent reports, newest first:", recent, t.recent)
 	section(&t, "order:", s.Nestings(cycles), t.nesting)
+	if s.Learning && len(s.Edges) == 0 {
+		t.heading("order: learning is on, and no lock has been taken under another yet")
+	}
 	_, err := io.WriteString(w, t.String()+"\n")
 	return err
 }
 
-func (u Use) isPool() bool { return u.Lock.Kind == Pool }
+func (t *text) uses(s Snapshot) {
+	var locks, pools, signals []Use
+	for _, u := range s.Uses() {
+		switch {
+		case u.Lock.Kind == Pool:
+			pools = append(pools, u)
+		case u.Lock.Kind.Signalled():
+			signals = append(signals, u)
+		default:
+			locks = append(locks, u)
+		}
+	}
+	section(t, "held locks:", locks, t.use)
+	section(t, "pools:", pools, t.use)
+	section(t, "channels and groups:", signals, t.use)
+	if s.Idle > 0 {
+		t.heading("idle, or so it seems: " + plural(s.Idle, "goroutine") + " in a receive, a select or a Cond")
+	}
+}
 
 func (t *text) heading(title string) { t.WriteString("\n\n" + title) }
 
@@ -65,7 +84,7 @@ func section[Row Use | Report | Nesting](t *text, title string, rows []Row, writ
 
 func (t *text) use(u Use) {
 	switch {
-	case u.isPool():
+	case u.Lock.Kind == Pool:
 		t.line(1, "%s: %d of %s in use", u.Lock, u.Lock.InUse, plural(u.Lock.Capacity, "permit"))
 	case u.More > 0:
 		t.line(1, "%s, and %s more taken there", u.Lock, thousands(u.More))

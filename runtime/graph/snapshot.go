@@ -47,7 +47,9 @@ type Snapshot struct {
 	Idle int `json:"idle,omitempty"`
 	// Survey is set if the waits for channels, WaitGroups and Conds were looked at too.
 	Survey *Survey `json:"survey,omitempty"`
-	// Edges is the order graph; it is empty unless order learning is on.
+	// Learning says that the process is learning the order in which its locks are taken.
+	Learning bool `json:"learning,omitempty"`
+	// Edges is the order graph; it is empty unless order learning is or was on.
 	Edges []Edge `json:"edges,omitempty"`
 	// Classes says that Locks are classes, not instances. Whoever joined them
 	// knew more than the edges tell, so the graph's cycles are those in Reports.

@@ -250,16 +250,25 @@ func (e Edge) manner() string {
 	return manner
 }
 
-// String names the goroutine, with those that it stands for.
+// String names the goroutine, with those that it stands for. One whose number is
+// unknown gets letters, which nobody will look for in a dump.
 func (g Goroutine) String() string {
 	name := "goroutine " + strconv.FormatInt(int64(g.ID), 10)
 	if g.ID < 0 {
-		name = "goroutine #" + strconv.FormatInt(-int64(g.ID), 10)
+		name = "unidentified goroutine " + letters(-uint64(g.ID))
 	}
 	if g.More > 0 {
 		name += " and " + thousands(g.More) + " more like it"
 	}
 	return name
+}
+
+// letters counts A, B, … Z, AA from one.
+func letters(n uint64) string {
+	if n == 0 {
+		return ""
+	}
+	return letters((n-1)/26) + string(rune('A'+(n-1)%26))
 }
 
 func likely(is bool) string {

@@ -18,9 +18,10 @@ type Use struct {
 	More int
 }
 
-// Uses returns the use of every pool, and of every lock that is held or waited
-// for, longest wait first. Where there are too many to read, locks that nobody
-// waits for are merged by the site at which they were taken.
+// Uses returns the use of every lock that is held or waited for, of every pool,
+// and of every channel and group in the snapshot: first those whose waits are
+// endless, then by the longest wait. Where there are too many to read, locks that
+// nobody waits for are merged by the site at which they were taken.
 func (s Snapshot) Uses() []Use {
 	locks, uses := Index(s.Locks), map[LockID]*Use{}
 	use := func(id LockID) *Use {
@@ -66,16 +67,24 @@ func sortedUses(byLock map[LockID]*Use) []Use {
 		uses = append(uses, *u)
 	}
 	slices.SortFunc(uses, func(a, b Use) int {
-		return cmp.Or(cmp.Compare(b.Longest, a.Longest), cmp.Compare(len(b.Waiters), len(a.Waiters)),
+		return cmp.Or(cmp.Compare(b.endless(), a.endless()), cmp.Compare(b.Longest, a.Longest), cmp.Compare(Count(b.Waiters), Count(a.Waiters)),
 			cmp.Compare(a.Lock.Name, b.Lock.Name), cmp.Compare(a.Lock.ID, b.Lock.ID))
 	})
 	return uses
 }
 
+// endless counts the waiters that nobody is left to free.
+func (u Use) endless() int {
+	if len(u.Holders) == 0 && (u.Lock.Abandoned || u.Lock.Kind.Signalled() && !u.Lock.Open) {
+		return Count(u.Waiters)
+	}
+	return 0
+}
+
 func foldIdle(uses []Use) (folded []Use) {
 	place := map[Frame]int{}
 	for _, u := range uses {
-		if len(u.Waiters) == 0 && !u.isPool() {
+		if len(u.Waiters) == 0 && u.Lock.Kind != Pool {
 			site := u.Holders[0].Holds[0].Stack.Site()
 			if i, seen := place[site]; seen {
 				folded[i].More++

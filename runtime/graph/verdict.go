@@ -1,24 +1,29 @@
 package graph
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
 
 // A Health is a verdict in a word or two. None says that a program is well: a
-// snapshot knows only of the locks and pools that are tracked.
+// snapshot judges only the locks and pools that are tracked, and the other waits
+// that are proved endless.
 type Health string
 
 // The verdicts, worst first.
 const (
 	Deadlocked Health = "deadlocked"
-	Stalled    Health = "stalled"
+	// StuckForGood says that some wait can never end, though there is no ring.
+	StuckForGood Health = "stuck"
+	Stalled      Health = "stalled"
 	// AtRisk says that nothing is stuck now, but the order graph has a cycle.
 	AtRisk Health = "at risk"
 	// Unknown says that some fault could not have been seen.
 	Unknown Health = "unknown"
-	// Quiet says that every fault was looked for, and none was found.
+	// Quiet says that no fault was found. Its summary says what was not judged.
 	Quiet Health = "quiet"
 )
 
@@ -46,7 +51,7 @@ func (s Snapshot) Verdict() Verdict {
 	w := newWaitFor(s)
 	for _, r := range w.hangs() {
 		young := slices.ContainsFunc(r.Waiters, func(g Goroutine) bool { return 0 < g.Wait.For && g.Wait.For < Settle })
-		if young && !slices.ContainsFunc(s.Reports, r.sameRing) {
+		if young && r.Kind == Deadlock && !slices.ContainsFunc(s.Reports, r.sameRing) {
 			v.Unsettled = true
 		} else {
 			v.Deadlocks = append(v.Deadlocks, r)
@@ -82,7 +87,7 @@ func (r *Report) copyStates(from []Goroutine) (copied bool) {
 	for i := range r.Holders {
 		g := &r.Holders[i]
 		j := slices.IndexFunc(from, func(then Goroutine) bool { return then.ID == g.ID && (then.State != "" || then.Exited) })
-		if j >= 0 && g.State == "" && g.Wait == nil {
+		if j >= 0 && g.State == "" && !g.Exited && g.Wait == nil {
 			g.State, g.Stack, g.Exited = from[j].State, from[j].Stack, from[j].Exited
 			copied = true
 		}
@@ -117,21 +122,45 @@ func (v Verdict) Summary() string {
 	return reason
 }
 
-func (v Verdict) judge() (Health, string) {
-	stopped, waiting := 0, 0
-	for _, r := range v.Deadlocks {
-		stopped += Count(r.Waiters) + Count(r.Holders) + r.Bystanders
+// Faults returns the verdict's reports of one kind, deadlock, stuck or stall,
+// and how many goroutines they hold up.
+func (v Verdict) Faults(kind Kind) (reports []Report, goroutines int) {
+	for _, r := range slices.Concat(v.Deadlocks, v.Stalls) {
+		if r.Kind != kind {
+			continue
+		}
+		reports, goroutines = append(reports, r), goroutines+Count(r.Waiters)
+		if kind != Stall {
+			goroutines += Count(r.Holders) + r.Bystanders
+		}
 	}
-	for _, r := range v.Stalls {
-		waiting += Count(r.Waiters)
+	return reports, goroutines
+}
+
+// faultWords says how a verdict tells of each kind of fault, worst first.
+var faultWords = []struct {
+	kind       Kind
+	health     Health
+	verb, noun string
+}{
+	{Deadlock, Deadlocked, "stuck in", "deadlock"},
+	{Stuck, StuckForGood, "stuck at", "endless wait"},
+	{Stall, Stalled, "waiting for", "stalled lock"},
+}
+
+// judge names the worst fault, and counts all: a leak must not hide a stall.
+func (v Verdict) judge() (worst Health, reason string) {
+	var counts []string
+	for _, words := range faultWords {
+		if reports, goroutines := v.Faults(words.kind); len(reports) > 0 {
+			worst = cmp.Or(worst, words.health)
+			counts = append(counts, plural(goroutines, "goroutine")+" "+words.verb+" "+plural(len(reports), words.noun))
+		}
 	}
-	switch {
-	case len(v.Deadlocks) > 0:
-		return Deadlocked, plural(stopped, "goroutine") + " stuck in " + plural(len(v.Deadlocks), "deadlock")
-	case len(v.Stalls) > 0:
-		return Stalled, plural(waiting, "goroutine") + " waiting for " + plural(len(v.Stalls), "stalled lock")
+	if worst == "" {
+		return v.judgeUnstuck()
 	}
-	return v.judgeUnstuck()
+	return worst, strings.Join(counts, "; ")
 }
 
 // judgeUnstuck judges a snapshot that shows no deadlock and no stall.
@@ -148,5 +177,22 @@ func (v Verdict) judgeUnstuck() (Health, string) {
 	case !complete:
 		return Unknown, "no tracked lock or pool is deadlocked or stalled, but their order is too tangled to judge"
 	}
-	return Quiet, "no tracked lock or pool is deadlocked or stalled; channels and other waits are not watched"
+	return Quiet, "no tracked lock or pool is deadlocked or stalled; " + v.of.unjudged()
+}
+
+// unjudged tells of the waits for channels, WaitGroups and Conds, which may rightly take any time.
+func (s Snapshot) unjudged() string {
+	if s.Survey == nil {
+		return "waits on channels and groups were not looked at"
+	}
+	locks, n := Index(s.Locks), s.Idle
+	for _, g := range s.Goroutines {
+		if g.Wait != nil && locks[g.Wait.Lock].Kind.Signalled() {
+			n += 1 + g.More
+		}
+	}
+	if n == 0 {
+		return "no goroutine waits on a channel or group"
+	}
+	return "not judged: " + plural(n, "goroutine") + " waiting on channels and groups"
 }

@@ -21,8 +21,8 @@ var (
 	deadlocked   = describe("deadlocked_goroutines", "Goroutines that those deadlocks stop, bystanders included.")
 	stuckWaits   = describe("stuck_waits", "Channels, groups and locks with a wait that nobody is left to end.")
 	stuck        = describe("stuck_goroutines", "Goroutines that those waits stop, bystanders included.")
-	stalls       = describe("stalls", "Locks, pools, channels and groups with another wait past the stall threshold now.")
-	waiters      = describe("waiters", "Goroutines that are seen to wait for a lock, pool, channel or group now.")
+	stalls       = describe("stalls", "Locks and pools with another wait past the stall threshold now.")
+	waiters      = describe("waiters", "Goroutines that wait for a lock or a pool now, or are stuck.")
 	longestWait  = describe("longest_wait_seconds", "Age of the oldest of those waits.")
 	reports      = describe("reports_total", "Reports since the program started, throttled ones included.", "kind")
 	dropped      = describe("reports_dropped_total", "Reports that were throttled.")
@@ -77,15 +77,12 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 type metrics chan<- prometheus.Metric
 
 func (m metrics) verdict(v graph.Verdict) {
-	hangs, stopped := map[graph.Kind]int{}, map[graph.Kind]int{}
-	for _, r := range v.Deadlocks {
-		hangs[r.Kind]++
-		stopped[r.Kind] += graph.Count(r.Waiters) + graph.Count(r.Holders) + r.Bystanders
-	}
-	m.gauge(deadlocks, float64(hangs[graph.Deadlock]))
-	m.gauge(deadlocked, float64(stopped[graph.Deadlock]))
-	m.gauge(stuckWaits, float64(hangs[graph.Stuck]))
-	m.gauge(stuck, float64(stopped[graph.Stuck]))
+	rings, inRings := v.Faults(graph.Deadlock)
+	m.gauge(deadlocks, float64(len(rings)))
+	m.gauge(deadlocked, float64(inRings))
+	endless, stopped := v.Faults(graph.Stuck)
+	m.gauge(stuckWaits, float64(len(endless)))
+	m.gauge(stuck, float64(stopped))
 	m.gauge(stalls, float64(len(v.Stalls)))
 }
 
@@ -102,6 +99,7 @@ func (m metrics) waits(goroutines []graph.Goroutine) {
 
 func (m metrics) totals(t graph.Totals) {
 	m.counter(reports, t.Deadlocks, string(graph.Deadlock))
+	m.counter(reports, t.Stuck, string(graph.Stuck))
 	m.counter(reports, t.Stalls, string(graph.Stall))
 	m.counter(reports, t.Cycles, string(graph.Cycle))
 	m.counter(reports, t.Rereads, string(graph.Reread))

@@ -71,7 +71,8 @@ func forsaken() graph.Snapshot {
 
 func TestStuckIsNoDeadlock(t *testing.T) {
 	s := forsaken()
-	scrape(t, of(&s), "lockgraph_stuck_waits 1", "lockgraph_stuck_goroutines 4", "lockgraph_deadlocks 0", "lockgraph_deadlocked_goroutines 0")
+	s.Totals.Stuck = 2
+	scrape(t, of(&s), `lockgraph_reports_total{kind="stuck"} 2`, "lockgraph_stuck_waits 1", "lockgraph_stuck_goroutines 4", "lockgraph_deadlocks 0", "lockgraph_deadlocked_goroutines 0")
 }
 
 func pools(names ...string) (s graph.Snapshot) {

@@ -26,7 +26,7 @@ func (p *snapshot) whole() graph.Snapshot {
 	p.addOrder()
 	s := p.Snapshot
 	s.Reports, s.Totals = reports.history()
-	s.PID, s.StallAfter, s.Untracked = os.Getpid(), current().Stall, !Enabled
+	s.PID, s.StallAfter, s.Untracked, s.Learning = os.Getpid(), current().Stall, !Enabled, Learning()
 	if len(os.Args) > 0 {
 		s.Program = filepath.Base(os.Args[0])
 	}
