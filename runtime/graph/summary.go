@@ -28,6 +28,8 @@ func (r Report) Summary() string {
 		summary = r.stuckSummary(locks)
 	case r.Kind == Stall && waiting:
 		summary = r.stallSummary(locks)
+	case r.Kind == Stall && len(r.Holders) > 0:
+		summary = r.Holders[0].String() + state(r.Holders[0].State) + " is still in " + r.Holders[0].Stack.Site().ShortFunc() + ", where it waits for no other goroutine"
 	case r.Kind == Cycle && len(r.Edges) > 0:
 		summary = r.cycleSummary(locks)
 	case r.Kind == Reread && len(r.Edges) > 0:

@@ -1,6 +1,9 @@
 package graph
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A Survey is what a running program knows of all its goroutines. With the source,
 // lockgraph explain can judge from it the waits that the program cannot.
@@ -10,11 +13,10 @@ type Survey struct {
 	// Dump is their stacks, as [runtime.Stack] prints them.
 	Dump string `json:"dump"`
 	// Goroutines has what the stacks do not show. Only a program that the lockgraph
-	// command built knows that, or the fields below.
+	// command built knows that, or the field below.
 	Goroutines []Surveyed `json:"goroutines,omitempty"`
-	// NoTimers says that no timer is set, and Asleep that nothing can ever run again.
-	NoTimers bool `json:"no_timers,omitempty"`
-	Asleep   bool `json:"asleep,omitempty"`
+	// Asleep says that nothing can ever run again.
+	Asleep bool `json:"asleep,omitempty"`
 }
 
 // Surveyed is one goroutine of a [Survey].
@@ -33,6 +35,11 @@ type Surveyed struct {
 	Timer bool `json:"timer,omitempty"`
 	// Leaked is the collector's proof that nothing can wake it.
 	Leaked bool `json:"leaked,omitempty"`
+}
+
+// Serves reports whether the goroutine descends from a test, from one of its subtests, or from a test around it.
+func (g Surveyed) Serves(test string) bool {
+	return g.Test == test || strings.HasPrefix(g.Test, test+"/") || g.Test != "" && strings.HasPrefix(test, g.Test+"/")
 }
 
 // Index returns the survey's goroutines by their ID. The survey may be nil.

@@ -98,6 +98,20 @@ func (p *patch) onlyMethods(recv string, known ...string) {
 	}
 }
 
+// call returns a function's first call of another.
+func (p *patch) call(f *ast.FuncDecl, callee string) *ast.CallExpr {
+	if f == nil {
+		return nil
+	}
+	for call := range nodes[*ast.CallExpr](f) {
+		if types.ExprString(call.Fun) == callee {
+			return call
+		}
+	}
+	p.fail("%s does not call %s", f.Name.Name, callee)
+	return nil
+}
+
 func (p *patch) rename(f *ast.FuncDecl, name string) {
 	if f != nil {
 		p.replace(f.Name, name)

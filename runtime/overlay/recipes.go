@@ -14,6 +14,9 @@ var recipes = []struct {
 	file  string
 	patch func(*patch)
 }{
+	{"runtime/panic.go", patchPanic},
+	{"runtime/proc.go", patchScheduler},
+	{"runtime/runtime2.go", patchGoroutine},
 	{"sync/mutex.go", patchMutex},
 	{"sync/rwmutex.go", patchRWMutex},
 	{"sync/pool.go", patchPool},
@@ -21,6 +24,30 @@ var recipes = []struct {
 	{"os/proc.go", patchOSExit},
 	{"testing/benchmark.go", patchBenchmark},
 	{"testing/testing.go", patchTesting},
+}
+
+// patchPanic lets a report follow the dump of a test that timed out.
+func patchPanic(p *patch) {
+	if call := p.call(p.function("", "dopanic_m"), "printDebugLog"); call != nil {
+		p.insert(call.Pos(), "print(lockgraphLastWords); ")
+	}
+}
+
+// patchScheduler has sysmon wake the lookout, and goroutines inherit their test.
+func patchScheduler(p *patch) {
+	sysmon := p.function("", "sysmon")
+	p.afterAssigning(sysmon, token.DEFINE, "next", "next = lockgraphSooner(next)")
+	if call := p.call(sysmon, "retake"); call != nil {
+		p.insert(call.Pos(), "lockgraphWake(now); ") // It heads an if statement.
+	}
+	p.afterAssigning(p.function("", "newproc1"), token.ASSIGN, "newg.parentGoid", "newg.lockgraphTest = callergp.lockgraphTest")
+}
+
+// patchGoroutine adds the field last, since others know the offsets of the rest.
+func patchGoroutine(p *patch) {
+	if g := p.structType("g"); g != nil {
+		p.insert(g.Fields.Closing, "lockgraphTest *lockgraphTest ")
+	}
 }
 
 func patchMutex(p *patch) {
@@ -114,22 +141,16 @@ func patchExit(p *patch) {
 // patchOSExit calls the hook sooner than syscall.Exit would: on a status of
 // zero, the race detector ends the process before that.
 func patchOSExit(p *patch) {
-	exit := p.function("", "Exit")
-	if exit == nil {
-		return
+	if call := p.call(p.function("", "Exit"), "runtime_beforeExit"); call != nil {
+		p.insert(call.Pos(), "code = syscall.LockgraphExiting(code); ")
 	}
-	for call := range nodes[*ast.CallExpr](exit) {
-		if types.ExprString(call.Fun) == "runtime_beforeExit" && len(call.Args) == 1 {
-			p.insert(call.Pos(), fmt.Sprintf("%[1]s = syscall.LockgraphExiting(%[1]s); ", types.ExprString(call.Args[0])))
-			return
-		}
-	}
-	p.fail("Exit does not call runtime_beforeExit")
 }
 
 func patchTesting(p *patch) {
 	p.function("", "runningList")
-	p.afterAssigning(p.method("*M", "Run"), token.DEFINE, "anyFailed", "anyFailed = LockgraphFailed() || anyFailed")
+	p.afterAssigning(p.method("*M", "Run"), token.DEFINE, "anyFailed", "anyFailed = LockgraphFailed(!anyFailed) || anyFailed")
+	p.afterAssigning(p.function("", "tRunner"), token.ASSIGN, "t.runner", "runtime.LockgraphBeginTest(t.name)")
+	p.prepend(p.method("*common", "Fail"), "%s.lockgraphFail()")
 	p.afterAssigning(p.function("", "tRunner"), token.ASSIGN, "didPanic", "LockgraphPanicked()")
 	if alarm := p.method("*M", "startAlarm"); alarm != nil {
 		p.explainTimeout(alarm)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
+	"github.com/lockgraph/lockgraph/runtime/internal/consult"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
 	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
@@ -33,6 +34,7 @@ type Config struct {
 	Names spell.Table
 	// Runtime is for the tracker.
 	Runtime seam.Runtime
+	Lookout Lookout
 	// StdDirs lists the directories in GOROOT/src.
 	StdDirs []string
 }
@@ -46,27 +48,39 @@ type Agent struct {
 	stderr  io.Writer
 	exit    func(code int)
 	running func() []string
+	clock   func() int64
 
-	tracker      *seam.Tracker
-	runtime      seam.Runtime
+	tracker *seam.Tracker
+	runtime seam.Runtime
+	lookout Lookout
+	// consult asks the lockgraph command, which has the source.
+	consult      func(consult.Question) (consult.Answer, error)
 	speller      speller
 	std          stdlib
 	suppressions suppress.List
 	// patience is how long a deadlock may last before it fails a test; zero means for ever.
 	patience time.Duration
+	// stall is how long a test waits before a hang that is only likely is printed.
+	stall             time.Duration
+	cycleWarns, leaks bool
 	// abrupt says that the tracker itself ends the process at a deadlock's report.
 	abrupt bool
 	graphs graphWriter
 
 	// The agent's mutexes are not sync's, which would show among the program's.
 	mu sys.VisibleMutex
-	// faults has a cause of failure for each cycle and reread, of which the first told have been printed.
-	faults []message
-	told   int
-	// printed holds the rings of the deadlocks that have been printed.
-	printed map[ring]bool
-	// verdict is the timer for the next look at a standing deadlock.
-	verdict *time.Timer
+	// predictions holds the cycles and rereads that have not been judged, and condemned
+	// says that an earlier one fails the tests.
+	predictions []prediction
+	condemned   bool
+	// printed holds the hangs that have been printed, and not withdrawn.
+	printed map[hangID]bool
+	// guesses holds those of them that are only likely.
+	guesses []guess
+	// ringDue is when a deadlock that the tracker has reported will have lasted too long.
+	ringDue int64
+	// leads counts the tests whose failure has been looked into.
+	leads atomic.Int32
 	// aborting makes all but the first who would end the process wait for that.
 	aborting sys.VisibleMutex
 	aborted  bool
@@ -77,12 +91,13 @@ type Agent struct {
 // New returns the agent of this process.
 func New(c Config) *Agent {
 	a := newAgent(c, settings.FromEnv(), os.Stderr, os.Exit)
+	a.consult = consult.FromEnv().Ask
 	a.fuzzing = slices.Contains(os.Args, "-test.fuzzworker")
 	return a
 }
 
 func newAgent(c Config, s settings.Settings, stderr io.Writer, exit func(int)) *Agent {
-	a := &Agent{test: c.Test, runtime: c.Runtime, stderr: stderr, exit: exit, printed: map[ring]bool{}}
+	a := &Agent{test: c.Test, runtime: c.Runtime, lookout: c.Lookout, stderr: stderr, exit: exit, clock: sys.Now, printed: map[hangID]bool{}}
 	a.speller.table, a.graphs.dir = c.Names, c.GraphDir
 	a.std = stdlib{stdlibRoot(), c.StdDirs}
 	a.running = func() []string { return nil }
@@ -100,6 +115,7 @@ func (a *Agent) Start(t *seam.Tracker) {
 	a.tracker = t
 	t.Start(a.test || a.graphs.dir != "", a.test, seam.Agent{Review: a.review, Runtime: a.runtime, Spell: a.speller.at, Standard: a.std.has})
 	a.startGraphs()
+	a.lookout.Start(a.keepLookout)
 	if seam.HasOldGuest {
 		a.warn("this program's package lock is of an earlier release, so its locks are not watched together with sync's, and fail no test; upgrade it")
 	}
@@ -122,7 +138,7 @@ func (a *Agent) review(data []byte) []byte {
 	if a.test {
 		a.judge(r)
 	}
-	if a.fuzzing && len(r.Edges) > 0 {
+	if a.fuzzing && len(r.Edges) > 0 && !r.Likely && a.judgePredictions() {
 		// Nobody reads a worker's output or its last status. If it dies now, go
 		// test saves the input, and running that again gives the report.
 		a.exit(1)
@@ -140,7 +156,7 @@ func (a *Agent) Exiting(code int) int {
 	if a.tracker == nil || a.finished.Load() {
 		return code
 	}
-	if code == 0 && a.Failed() {
+	if code == 0 && a.Failed(false) {
 		code = 1
 	}
 	a.Dying()
@@ -154,9 +170,13 @@ func (a *Agent) Exiting(code int) int {
 func (a *Agent) Returning() { a.Exiting(0) }
 
 // waits returns the tracker's wait-for graph.
-func (a *Agent) waits() graph.Snapshot {
-	var s graph.Snapshot
-	if err := json.Unmarshal(a.tracker.Snapshot(false), &s); err != nil {
+func (a *Agent) waits() graph.Snapshot { return a.decode(a.tracker.Snapshot(false)) }
+
+// survey returns the same with every kind of wait. It stops the world, and with prove runs a collection.
+func (a *Agent) survey(prove bool) graph.Snapshot { return a.decode(a.tracker.Survey(prove)) }
+
+func (a *Agent) decode(data []byte) (s graph.Snapshot) {
+	if err := json.Unmarshal(data, &s); err != nil {
 		a.warn("cannot read the tracker's snapshot: %v", err)
 	}
 	return s

@@ -1,19 +1,14 @@
 package agent
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
-	"github.com/lockgraph/lockgraph/runtime/internal/seam"
-	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
 )
 
@@ -32,68 +27,6 @@ func cycle(held, taken int) graph.Report {
 		{From: 1, To: 2, FromStack: at(held), ToStack: at(taken)},
 		{From: 2, To: 1, FromStack: at(held), ToStack: at(taken)},
 	}}
-}
-
-// A process is an agent with a tracker whose state the test sets.
-type process struct {
-	*Agent
-	mu        sync.Mutex
-	output    strings.Builder
-	stuckFrom time.Time // when goroutine 7 began to wait for itself, if it does
-	exitedAt  time.Time
-}
-
-func start(c Config, list string) *process {
-	s := settings.Default()
-	_ = s.Apply(list)
-	p := new(process)
-	c.Names = bank
-	p.Agent = newAgent(c, s, p, func(int) { p.set(&p.exitedAt, time.Now()) })
-	p.Start(&seam.Tracker{
-		Start:    func(bool, bool, seam.Agent) {},
-		Flush:    func() {},
-		Shape:    func() uint64 { return 0 },
-		Snapshot: func(bool) []byte { data, _ := p.state().MarshalJSON(); return data },
-	})
-	return p
-}
-
-func (p *process) Write(text []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(text)
-}
-
-func (p *process) set(field *time.Time, t time.Time) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	*field = t
-}
-
-func (p *process) state() graph.Snapshot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.stuckFrom.IsZero() {
-		return graph.Snapshot{}
-	}
-	return graph.Snapshot{Locks: []graph.Lock{{ID: 1}}, Goroutines: []graph.Goroutine{{
-		ID: 7, Holds: []graph.Hold{{Lock: 1, Stack: at(2)}}, Wait: &graph.Wait{Lock: 1, Stack: at(3), For: time.Since(p.stuckFrom)},
-	}}}
-}
-
-// report returns what the agent would pass on to the program's reporter.
-func (p *process) report(r graph.Report) (text string) {
-	data, _ := json.Marshal(r)
-	var edited graph.Report
-	if json.Unmarshal(p.review(data), &edited) != nil {
-		return ""
-	}
-	return edited.String()
-}
-
-func (p *process) deadlock() {
-	p.set(&p.stuckFrom, time.Now())
-	p.report(p.state().Deadlocks()[0])
 }
 
 func TestNames(t *testing.T) {
@@ -140,65 +73,9 @@ func TestFailureNamesTheInnermostTests(t *testing.T) {
 	p := start(Config{Test: true}, "")
 	p.SetRunningTests(func() []string { return []string{"TestPay (2s)", "TestPay/card (1s)", "TestPayAll (0s)"} })
 	p.report(cycle(2, 3))
-	if want := "from.mu\n    while running TestPay/card\n    while running TestPayAll\n"; !p.Failed() || !strings.Contains(p.output.String(), want) {
+	if want := "from.mu\n    while running TestPay/card\n    while running TestPayAll\n"; !p.Failed(true) || !strings.Contains(p.output.String(), want) {
 		t.Errorf("want %q in\n%s", want, &p.output)
 	}
-}
-
-func TestOnlyADeadlockThatLastsFails(t *testing.T) {
-	for name, c := range map[string]struct {
-		config         Config
-		settings       string
-		lasts, failsAt time.Duration
-		printed        int
-	}{
-		"by default":   {Config{Test: true}, "", time.Minute, 3 * time.Second, 1},
-		"as set":       {Config{Test: true}, "stall=1s, deadlock=10s", time.Minute, 10 * time.Second, 1},
-		"a hand-off":   {Config{Test: true}, "", 2 * time.Second, 0, 0},
-		"switched off": {Config{Test: true}, "deadlock=0", time.Minute, 0, 1},
-		"with panic":   {Config{Test: true}, "panic=1", time.Second, 0, 1},
-		"suppressed":   {Config{Test: true, Suppressions: "deadlock bank.go"}, "", time.Minute, 0, 0},
-		"in a program": {Config{}, "", time.Minute, 0, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				p, begin := start(c.config, c.settings), time.Now()
-				p.deadlock()
-				time.Sleep(c.lasts)
-				p.set(&p.stuckFrom, time.Time{})
-				time.Sleep(time.Hour)
-				synctest.Wait()
-				if got := max(p.exitedAt.Sub(begin), 0); got != c.failsAt {
-					t.Errorf("failed after %v, want %v", got, c.failsAt)
-				}
-				if n := strings.Count(p.output.String(), "lockgraph: deadlock:"); n != c.printed {
-					t.Errorf("the report was printed %d times, want %d", n, c.printed)
-				}
-			})
-		})
-	}
-}
-
-func TestFailedWaitsForADeadlockNotYetReported(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := start(Config{Test: true}, "")
-		p.set(&p.stuckFrom, time.Now())
-		p.Failed()
-		if p.exitedAt.IsZero() || !strings.Contains(p.output.String(), "lockgraph: deadlock: goroutine 7 waits for from.mu") {
-			t.Errorf("exited at %v, having printed:\n%s", p.exitedAt, &p.output)
-		}
-	})
-}
-
-func TestAnEarlyExitTellsOfADeadlockKeptBack(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := start(Config{Test: true}, "")
-		p.deadlock()
-		time.Sleep(time.Second)
-		if code := p.Exiting(5); code != 5 || !strings.Contains(p.output.String(), "lockgraph: deadlock: goroutine 7") {
-			t.Errorf("status %d, having printed:\n%s", code, &p.output)
-		}
-	})
 }
 
 func TestUnwritableGraphDirIsNamedOnce(t *testing.T) {
@@ -213,14 +90,6 @@ func TestUnwritableGraphDirIsNamedOnce(t *testing.T) {
 			t.Errorf("status %d, having printed:\n%s", code, &p.output)
 		}
 	})
-}
-
-func TestTimeoutWithoutALockWaitIsNoAllClear(t *testing.T) {
-	p := start(Config{Test: true}, "")
-	p.TimedOut()
-	if got := p.output.String(); !strings.Contains(got, "something that is not watched") || strings.Contains(got, string(graph.Quiet)) {
-		t.Errorf("it printed:\n%s", got)
-	}
 }
 
 // BenchmarkLongRing reviews a deadlock whose locks are all spelled alike.

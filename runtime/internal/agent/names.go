@@ -57,7 +57,9 @@ func sitesOf(r *graph.Report) []site {
 	for _, w := range r.Writers {
 		sites = append(sites, site{w.Lock, w.Stack.Site()})
 	}
-	return sites
+	// A line that signals may take a lock too.
+	locks := graph.Index(r.Locks)
+	return slices.DeleteFunc(sites, func(s site) bool { return locks[s.lock].Kind.Signalled() })
 }
 
 // spellings returns the ways in which each lock is spelled, in the order of

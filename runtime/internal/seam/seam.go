@@ -80,9 +80,8 @@ type Runtime struct {
 	// collector does not own, it never does.
 	Watch func(unsafe.Pointer) *uintptr
 	// Parks stops the world to list the program's goroutines. With prove, a collection
-	// first marks those that nothing can wake. Timers says that one of the program's is
-	// set, and asleep that nothing at all can run again.
-	Parks func(prove bool) (parks []Park, timers, asleep bool)
+	// first marks those that nothing can wake. Asleep says that nothing at all can run again.
+	Parks func(prove bool) (parks []Park, asleep bool)
 }
 
 // A Park is what the runtime knows of a goroutine beyond its stack.

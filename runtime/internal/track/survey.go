@@ -75,7 +75,7 @@ func Surveyed() graph.Snapshot {
 
 // ReportStuck runs a collection, and reports each place at which that newly proves a wait endless.
 func ReportStuck() {
-	parks, _, _ := prove()
+	parks, _ := prove()
 	surveys.mu.Lock()
 	news := slices.ContainsFunc(parks, func(p seam.Park) bool {
 		_, known := surveys.leaked[graph.GoroutineID(p.Goroutine)]
@@ -85,7 +85,7 @@ func ReportStuck() {
 	if !news {
 		return
 	}
-	for _, r := range annotated(surveys.read(parks, true, false).snapshot().Snapshot).Hangs() {
+	for _, r := range annotated(surveys.read(parks, false).snapshot().Snapshot).Hangs() {
 		if r.Kind == graph.Stuck && surveys.first(r.Waiters[0].Wait.Stack.Site()) {
 			r.Cause = "which the garbage collector has proved that nothing can reach"
 			reports.submit(r)
@@ -102,7 +102,7 @@ func (l *surveyLog) first(site graph.Frame) bool {
 }
 
 // prove first lets go of the locks that are held and awaited: the tracker's references would hide a leak.
-func prove() (parks []seam.Park, timers, asleep bool) {
+func prove() (parks []seam.Park, asleep bool) {
 	for i := range shards {
 		shards[i].sweep(true)
 		shards[i].weakenWaits()
@@ -124,7 +124,7 @@ func (s *shard) weakenWaits() {
 func (l *surveyLog) take(proving bool) *survey {
 	switch {
 	case host == nil:
-		return l.read(nil, true, false)
+		return l.read(nil, false)
 	case proving:
 		return l.read(prove())
 	}
@@ -132,9 +132,9 @@ func (l *surveyLog) take(proving bool) *survey {
 }
 
 // read adds the stacks to what the runtime has said of the goroutines.
-func (l *surveyLog) read(parks []seam.Park, timers, asleep bool) *survey {
+func (l *surveyLog) read(parks []seam.Park, asleep bool) *survey {
 	start := sys.Now()
-	v := &survey{Survey: graph.Survey{Time: sys.Time(), Dump: allStacks(), NoTimers: !timers, Asleep: asleep}}
+	v := &survey{Survey: graph.Survey{Time: sys.Time(), Dump: allStacks(), Asleep: asleep}}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.latest == nil {

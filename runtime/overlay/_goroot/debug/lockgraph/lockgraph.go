@@ -13,7 +13,11 @@ import (
 // Agent acts on the tracker's reports.
 var Agent = func() *agent.Agent {
 	c := config // in a generated file
-	c.Runtime = seam.Runtime{Self: runtime.LockgraphSelf, Lives: runtime.LockgraphLives, Watch: runtime.LockgraphWatch}
+	c.Runtime = seam.Runtime{Self: runtime.LockgraphSelf, Lives: runtime.LockgraphLives, Watch: runtime.LockgraphWatch, Parks: runtime.LockgraphParks}
+	c.Lookout = agent.Lookout{
+		Start: runtime.LockgraphStartLookout, Rest: runtime.LockgraphRest, Glance: runtime.LockgraphGlance,
+		Paused: runtime.LockgraphPaused, LastWords: runtime.LockgraphSetLastWords,
+	}
 	return agent.New(c)
 }()
 

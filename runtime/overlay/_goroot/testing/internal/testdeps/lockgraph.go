@@ -8,17 +8,20 @@ package testdeps
 import (
 	"debug/lockgraph"
 	"os"
+	"runtime"
 	"testing"
 )
 
 func init() {
-	testing.LockgraphFailed = func() bool {
+	testing.LockgraphFailed = func(passed bool) bool {
 		// A cached result depends on the variables that are read while the tests
 		// run, but not on those read during initialisation.
 		os.Getenv("LOCKGRAPH")
-		return lockgraph.Agent.Failed()
+		return lockgraph.Agent.Failed(passed)
 	}
 	testing.LockgraphTimedOut = lockgraph.Agent.TimedOut
 	testing.LockgraphPanicked = lockgraph.Agent.Dying
+	testing.LockgraphFails = lockgraph.Agent.TestFails
+	runtime.LockgraphBeginTest("TestMain")
 	lockgraph.Agent.SetRunningTests(testing.LockgraphRunning)
 }
