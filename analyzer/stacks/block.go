@@ -112,7 +112,7 @@ func isPlumbing(f Frame) bool {
 
 func isTracker(f Frame) bool {
 	pkg := f.Package()
-	return pkg == ourRuntime+"lock" || strings.HasPrefix(pkg, ourRuntime+"internal/") || strings.HasPrefix(pkg, "internal/lockgraph")
+	return pkg == ourRuntime+"lock" || strings.HasPrefix(pkg, ourRuntime+"internal/") || strings.HasPrefix(pkg, "debug/lockgraph")
 }
 
 // blocked reports whether g, whose frames are within a lock's methods, is parked there.

@@ -102,6 +102,7 @@ func (r *Reading) locate(f Frame, key placeKey) *place {
 		candidate.ops, candidate.fits = r.opsOn(&candidate, key)
 		switch named := at.names(span.Func, candidate.fn.LoopBody); {
 		case named && spans && candidate.fits:
+			candidate.synthetic = false // A closure on one line shares that with its go statement.
 			fitting = append(fitting, &candidate)
 		case spans && candidate.wraps(key, span):
 			at.synthetic = true

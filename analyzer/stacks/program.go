@@ -139,15 +139,10 @@ func (p *Program) Taken(f *File, line int) []analyzer.Class {
 }
 
 func (p *Program) findTaken(f *File, line int) (classes []analyzer.Class) {
-	for _, span := range f.record.Outlines.Files.Get(f.Path) {
-		if line < span.First || line > span.Last {
-			continue
-		}
-		for _, site := range f.record.Funcs.Get(span.Func).Sites {
-			for _, e := range takes(p.join(f.record), site) {
-				if class := e.Target.Path.Class(); site.At.Position.Line == line && !class.IsZero() {
-					classes = append(classes, analyzer.Class{Package: class.Pkg, Name: class.Name})
-				}
+	for site := range f.sitesAt(line) {
+		for _, e := range takes(p.join(f.record), site) {
+			if class := e.Target.Path.Class(); !class.IsZero() {
+				classes = append(classes, analyzer.Class{Package: class.Pkg, Name: class.Name})
 			}
 		}
 	}

@@ -55,6 +55,14 @@ func (c *Case) steps(acts []*signals.Act) (steps []Step) {
 // Signals returns the lines that can end the wait.
 func (c *Case) Signals() []Step { return c.steps(c.inner.Shown()) }
 
+// Made returns the line that makes the awaited object, if that can be only one, and its name does not say so.
+func (c *Case) Made() (at graph.Frame, found bool) {
+	if op := c.inner.Made(); op != nil && c.inner.Maker() == nil && !op.Func.Record.Std {
+		return c.reading.frameOf(op), true
+	}
+	return at, false
+}
+
 // Takers returns the lines that take a share of a pool.
 func (c *Case) Takers() []Step { return c.steps(c.inner.Takers()) }
 

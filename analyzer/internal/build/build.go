@@ -142,7 +142,7 @@ func (b *builder) build() {
 // analyze observes the functions of the program's layer.
 func (b *builder) analyze(funcs []*flow.Func) {
 	l := &layer{Layer: b.prog.Layer, Links: link.Link(b.prog, funcs)}
-	l.observed = record.Observed{Relocks: l.Relocks, Nestings: l.Nestings, Callouts: l.Callouts}
+	l.observed = record.Observed{Relocks: l.Relocks, Nestings: l.Nestings, Private: l.Private, Callouts: l.Callouts}
 	for _, f := range funcs {
 		f.Observe(&l.observed)
 		b.funcs = append(b.funcs, f.Describe())

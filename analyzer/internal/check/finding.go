@@ -139,4 +139,6 @@ type Edge struct {
 	Implied  bool // a third lock is taken between the two
 	InCycle  bool // part of a cycle that a finding reports
 	Inverted bool // runs against the prevailing order
+
+	timing timing
 }

@@ -106,7 +106,7 @@ func (p *Program) Edges() (public []Edge) {
 			From: classOf(e.From.Class), To: classOf(e.To.Class),
 			FromShared: e.From.Mode == summary.Read, ToShared: e.To.Mode == summary.Read,
 			Held: chainOf(e.From.Trace), Taken: chainOf(e.To.Trace),
-			InOrder: e.Ordered, Implied: e.Implied, InCycle: e.inCycle, Inverted: e.inverted,
+			InOrder: e.Ordered, Implied: e.Implied, InCycle: e.inCycle, Inverted: e.inverted, timing: timingOf(e.Edge),
 		})
 	}
 	return public

@@ -36,6 +36,7 @@ type pair struct {
 type Links struct {
 	Relocks  []record.Pair
 	Nestings []record.Pair
+	Private  []record.Pair
 	Callouts []record.Callout
 	Edges    []*record.Edge // one for each place that takes the outer lock
 	Open     []summary.Hold // holds that span a call with an unknown callee
@@ -45,16 +46,16 @@ type Links struct {
 
 type linker struct {
 	Links
-	prog              *program.Program
-	gates             entryGates
-	relocks, nestings pairSet
-	edges             map[edgeKey]*record.Edge
-	imported          map[edgeKey]bool // the edges of the loaded layers
-	loaded            map[record.LayerID]bool
-	lent              []lentEdge
-	pending           map[pendingKey]bool
-	called            map[*flow.Site]bool // those that have a callout
-	open              map[*summary.Trace]bool
+	prog                       *program.Program
+	gates                      entryGates
+	relocks, nestings, private pairSet
+	edges                      map[edgeKey]*record.Edge
+	imported                   map[edgeKey]bool // the edges of the loaded layers
+	loaded                     map[record.LayerID]bool
+	lent                       []lentEdge
+	pending                    map[pendingKey]bool
+	called                     map[*flow.Site]bool // those that have a callout
+	open                       map[*summary.Trace]bool
 }
 
 // Link pairs the locks of funcs, and those of the pending calls for which prog
@@ -76,6 +77,7 @@ func Link(prog *program.Program, funcs []*flow.Func) *Links {
 	l.resume()
 	l.addLent()
 	l.Relocks, l.Nestings = l.recorded(withoutRepeats(l.relocks.list)), l.recorded(l.nestings.list)
+	l.Private = l.recorded(l.private.list)
 	return &l.Links
 }
 

@@ -58,7 +58,11 @@ func (l *linker) pair(at origin, h summary.Hold, e *summary.Effect) {
 		}
 		return
 	}
-	if p.private() || e.Blurred && p.from == p.to {
+	if p.private() {
+		l.private.add(pairKey{h.Trace.Site, e.Trace.Site, p.from, p.to, false}, &p)
+		return
+	}
+	if e.Blurred && p.from == p.to {
 		return
 	}
 	if h.Own && at.site != nil && !e.Ordered && h.Mode.Mutex() && e.Mode.Mutex() {

@@ -13,6 +13,7 @@ import (
 type Observed struct {
 	Relocks  []Pair // the lock that is held is taken again
 	Nestings []Pair // a function takes a second mutex, itself or in a callee
+	Private  []Pair // it takes a second lock while one of the two is still its own, which makes no edge
 	Leaks    []Leak
 	Misuses  []Misuse
 	HandOffs []HandOff

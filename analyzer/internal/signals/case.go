@@ -102,9 +102,17 @@ func (c *Case) exact(acts []*Act) []*Act {
 	})
 }
 
-// Maker returns the op that makes the awaited object, if it has come as a parameter and can be only one.
+// Maker is [Case.Made] for an object that has come as a parameter.
 func (c *Case) Maker() *alias.Op {
-	if n := int(c.operand.Node); len(c.objects) != 1 || n <= c.Func.Captured || n > len(c.Func.Params) {
+	if n := int(c.operand.Node); n <= c.Func.Captured || n > len(c.Func.Params) {
+		return nil
+	}
+	return c.Made()
+}
+
+// Made returns the op that makes the awaited object, if that can be only one.
+func (c *Case) Made() *alias.Op {
+	if len(c.objects) != 1 || c.objects[0] == sqlPool {
 		return nil
 	}
 	if o := c.index.Object(c.objects[0]); o.Op > 0 {

@@ -22,6 +22,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/stacks"
+	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // A Dump is the goroutines of one process at one moment.
@@ -36,6 +37,10 @@ type Dump struct {
 	Profile bool
 	// Flaws lists what is visibly missing or damaged, with the first place of each kind.
 	Flaws []Flaw
+	// Snapshot is what the process itself knew, if the dump is that of its survey.
+	Snapshot *graph.Snapshot
+	// Tests names the tests that are in question, if not all goroutines are.
+	Tests []string
 
 	declared int  // how many goroutines a profile says it has
 	verbose  bool // its headers have the addresses that only a crash prints
@@ -98,6 +103,11 @@ func (d *Dump) flag(kind FlawKind, line int) {
 // Has reports whether the dump has a flaw of that kind.
 func (d *Dump) Has(kind FlawKind) bool {
 	return slices.ContainsFunc(d.Flaws, func(f Flaw) bool { return f.Kind == kind })
+}
+
+// Asleep reports whether the runtime has found that nothing can run again.
+func (d *Dump) Asleep() bool {
+	return d.Cause == Asleep || d.Snapshot != nil && d.Snapshot.Survey.Asleep
 }
 
 // Partial reports whether whole goroutines may be missing.

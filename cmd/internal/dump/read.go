@@ -41,6 +41,8 @@ func Read(r io.Reader) ([]*Dump, error) {
 	}
 	if head, _ := in.Peek(profileHead); isProfile(head) {
 		return readProfile(io.LimitReader(in, maxLine))
+	} else if snapshotStart.Match(head) {
+		return readSnapshot(in)
 	}
 	lines, err := scanAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxSize)
 	if err != nil {

@@ -81,7 +81,7 @@ func judge(d *dump.Dump, source source, n neighbours) answer {
 	}
 	notes := remarks(d, r)
 	if a.verdict == cannotTell {
-		notes = append(listWaits(d, r, e), notes...)
+		notes = append(listWaits(e), notes...)
 	}
 	for _, doubt := range doubts {
 		notes = append(notes, strings.ToUpper(doubt[:1])+doubt[1:]+".")
@@ -163,13 +163,8 @@ func remarks(d *dump.Dump, r *stacks.Reading) (notes []string) {
 	return notes
 }
 
-// listWaits shows the tests that are not waiting, and groups the waits that no report has.
-func listWaits(d *dump.Dump, r *stacks.Reading, e hang.Explanation) (notes []string) {
-	for _, g := range r.Goroutines {
-		if g.Test && g.Wait == nil && g.Await == nil && d.Cause == dump.TimedOut && len(notes) < maxListed {
-			notes = append(notes, fmt.Sprintf("A test is at %s in %s [%s], where it waits for no goroutine.", g.Own(), g.Own().ShortFunc(), g.State))
-		}
-	}
+// listWaits groups the waits that no report has.
+func listWaits(e hang.Explanation) (notes []string) {
 	slices.SortStableFunc(e.Waits, func(a, b graph.Goroutine) int { return b.More - a.More })
 	for i, g := range e.Waits {
 		switch i {

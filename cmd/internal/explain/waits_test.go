@@ -64,7 +64,7 @@ func TestLeakedMarkIsProof(t *testing.T) {
 
 func TestChainThatLeavesTheProcess(t *testing.T) {
 	clean := dumpOf(t, "outside", "debug=2")
-	checkContains(t, answerTo(t, clean).text, "the chain ends outside the process", "waits for I/O at "+marked(t, "outside")[1], "cannot be proved")
+	checkContains(t, answerTo(t, clean).text, "the chain ends outside the process", "waits for I/O in os.(*File).Read at "+marked(t, "outside")[1], "cannot be proved")
 	checkContains(t, answerTo(t, afterAnHour(clean)).text, "waits of minutes", "cannot tell")
 }
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/explain"
 )
 
 // The tests run the real go command on the modules in testdata/overlay. The test
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	app := cli.App{Commands: []*cli.Command{Test, Run, Build}}
+	app := cli.App{Commands: []*cli.Command{Test, Run, Build, explain.Command}}
 	os.Exit(app.Run(context.Background(), env, os.Args[1:]))
 }
 

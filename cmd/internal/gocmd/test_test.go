@@ -101,11 +101,11 @@ func TestHazards(t *testing.T) {
 	t.Run("timeout", func(t *testing.T) {
 		t.Parallel()
 		inShop(t).run(binary, "-test.timeout=2s", "-test.run=TestStuckOnChannel").want(2,
-			`(?s)who holds and who waits.*holds queue, taken at \S*faults_test.go:\d+.*panic: test timed out`)
+			`(?s)the tests have timed out.*panic: test timed out.*holds queue, taken at \S*faults_test.go:\d+`)
 	})
 	t.Run("timeout with no lock", func(t *testing.T) {
 		t.Parallel()
-		inShop(t).run(binary, "-test.timeout=1s", "-test.run=TestStuckOnWaitGroup").want(2, `something that is not watched`, `!quiet|healthy`)
+		inShop(t).run(binary, "-test.timeout=1s", "-test.run=TestStuckOnWaitGroup").want(2, `^lockgraph: stuck: .* for the WaitGroup`, `not started by lockgraph test`)
 	})
 }
 

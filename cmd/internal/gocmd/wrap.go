@@ -24,6 +24,9 @@ func (v verb) wrap(ctx context.Context, env *cli.Env, args []string) error {
 	if len(args) > 1 && strings.HasPrefix(args[0], toolexecFlag) {
 		return runTool(ctx, env, strings.TrimPrefix(args[0], toolexecFlag), args[1:])
 	}
+	if len(args) == 3 && args[0] == consultFlag {
+		return advise(ctx, env, args[1], args[2])
+	}
 	scratch, err := os.MkdirTemp("", "lockgraph-")
 	if err != nil {
 		return err
@@ -56,6 +59,9 @@ func (in *invocation) prepare(ctx context.Context) error {
 	}
 	in.config = overlay.Config{GOROOT: in.toolchain.GOROOT, GoVersion: in.toolchain.GOVERSION, Test: in.verb == test}
 	in.readSettings(&user)
+	if err := in.offerAdvice(); err != nil {
+		return err
+	}
 	if err := in.readUserOverlay(); err != nil {
 		return err
 	}

@@ -48,7 +48,9 @@ type Census struct {
 // Explain matches the waiters of a dump with those who could let them go on.
 // Still holds the ids of the goroutines that have not moved since an earlier dump.
 func Explain(d *dump.Dump, r *stacks.Reading, still map[int64]bool) Explanation {
+	t := newTracking(d, r)
 	s := identify(r.Goroutines)
+	t.apply(s)
 	s.incomplete = d.Partial() || slices.ContainsFunc(s.actors, func(a *actor) bool { return a.Blind })
 	m := matcher{scene: s, doubtful: s.incomplete || d.Profile, leaks: r.Leaks}
 	m.match()
@@ -61,11 +63,12 @@ func Explain(d *dump.Dump, r *stacks.Reading, still map[int64]bool) Explanation 
 	b.still = still
 	b.addAwaits(q)
 	hangs, stalls := b.hangs(), b.stalls()
-	if d.Cause == dump.Asleep && len(hangs) == 0 {
+	if d.Asleep() && len(hangs) == 0 {
 		hangs = append(hangs, b.asleep())
 	}
 	e := Explanation{Snapshot: b.snapshot, Hangs: len(hangs) > 0}
 	e.count(b, hangs)
+	hangs, stalls = b.narrow(hangs, slices.Concat(stalls, b.busyTests()))
 	e.Snapshot.Reports = slices.Concat(e.limit(hangs, "hangs"), e.limit(stalls, "locks are waited for"))
 	return e
 }

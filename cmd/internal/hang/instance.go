@@ -18,6 +18,9 @@ type actor struct {
 	await *await // set if it was not clear at once that its wait can end
 	stuck bool
 	free  bool // it is known to be able to move, as far as locks go
+	// surveyed is what its process has said of it, and suspect that it serves a test in question.
+	surveyed graph.Surveyed
+	suspect  bool
 }
 
 // A claim is an actor's hold of an instance, or its wait for one.
@@ -28,6 +31,8 @@ type claim struct {
 	likely bool // it was matched by class
 	// unproven marks a hold that counts only once it is matched with a waiter.
 	unproven bool
+	// tracked is the tracker's own record of a hold.
+	tracked graph.Hold
 }
 
 // An instance is one lock. Two that turn out to be the same are merged.
@@ -42,6 +47,8 @@ type instance struct {
 	left      string
 	// only is, for a hold that may not have happened, the lock it would be of.
 	only *instance
+	// tracked is set if a tracker has seen all its holds.
+	tracked *graph.Lock
 }
 
 // open reports whether goroutines wait for the instance and no holder is known.

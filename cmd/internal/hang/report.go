@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockgraph/lockgraph/analyzer/stacks"
-	"github.com/lockgraph/lockgraph/cmd/internal/dump"
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -35,9 +33,23 @@ func (b *builder) hangs() []graph.Report {
 		if r.Kind == graph.Deadlock && slices.ContainsFunc(r.Locks, func(l graph.Lock) bool { return l.Kind == graph.Pool }) {
 			r.Notes = append(r.Notes, b.signalNotes(r.Waiters)...)
 		}
-		r.Notes = slices.Concat(r.Notes, b.testBehind(*r), b.findings(r.Waiters), b.unmoved(r.Waiters))
+		r.Notes = slices.Concat(r.Notes, b.origins(r.Waiters), b.testBehind(*r), b.findings(r.Waiters), b.unmoved(r.Waiters))
 	}
 	return reports
+}
+
+// origins says where the objects were made that the goroutines wait on.
+func (b *builder) origins(waiters []graph.Goroutine) (notes []string) {
+	for _, g := range waiters {
+		if a := b.byID[g.ID]; a.Await != nil {
+			for _, c := range a.Await.Cases() {
+				if at, found := c.Made(); found && len(notes) < maxNamed && !slices.Contains(notes, c.Name+" is made at "+at.String()) {
+					notes = append(notes, c.Name+" is made at "+at.String())
+				}
+			}
+		}
+	}
+	return notes
 }
 
 func (b *builder) testIn(ids []graph.GoroutineID) *actor {
@@ -124,7 +136,7 @@ func (b *builder) stalls() []graph.Report {
 	rank := map[graph.LockID]int{}
 	reports := slices.DeleteFunc(b.snapshot.Stalls(0), func(r graph.Report) bool {
 		a, lock := b.byID[r.Waiters[0].ID], r.Waiters[0].Wait.Lock
-		rank[lock] = 2*count(a.Test && b.dump.Cause == dump.TimedOut) + count(b.locks[lock-1].open() || a.stuck)
+		rank[lock] = 2*count(a.Test && b.overdue(a)) + count(b.locks[lock-1].open() || a.stuck || b.overdue(a) && a.Await != nil && !a.Await.Idle())
 		return a.wait == nil && rank[lock] == 0 && b.locks[lock-1].Kind != graph.Pool
 	})
 	slices.SortStableFunc(reports, func(x, y graph.Report) int {
@@ -143,6 +155,8 @@ func (b *builder) unheld(in *instance) []string {
 	switch {
 	case !in.open() || in.Name == "":
 		return nil
+	case in.left != "":
+		return []string{"it is the lock " + in.left}
 	case b.incomplete:
 		return append(b.leakNotes(in), "no goroutine that could be read holds it; the holder may be among the frames that are missing or do not match")
 	}
@@ -168,23 +182,6 @@ func (b *builder) signalNotes(chain []graph.Goroutine) (notes []string) {
 		}
 	}
 	return notes
-}
-
-// outside says, by a goroutine's state, what it waits for beyond the process.
-var outside = map[string]string{"IO wait": "I/O", "syscall": "a system call"}
-
-// endOfChain points to where a chain leaves what the dump can show.
-func (b *builder) endOfChain(r graph.Report) []string {
-	for _, g := range slices.Backward(r.Holders) {
-		if a := b.byID[g.ID]; g.Wait == nil && outside[a.State] != "" {
-			what := outside[a.State]
-			if slices.ContainsFunc(a.Stack, func(f stacks.Frame) bool { return f.Package() == "os/signal" }) {
-				what = "a signal from the system"
-			}
-			return []string{fmt.Sprintf("the chain ends outside the process: %s waits for %s at %s, and it cannot be proved that this never ends", g, what, a.Own())}
-		}
-	}
-	return nil
 }
 
 // asleep reports the runtime's own verdict, where nothing else explains it.

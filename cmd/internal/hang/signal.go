@@ -66,6 +66,7 @@ func newInquiry(s *scene, d *dump.Dump) *inquiry {
 			q.parties = append(q.parties, byShape[a.Shape])
 		}
 		a.party = byShape[a.Shape]
+		a.party.moves = a.party.moves || a.surveyed.Timer
 		a.party.actors, a.party.wanted = append(a.party.actors, a), a.party.wanted || slices.ContainsFunc(a.holds, func(h *claim) bool { return len(h.of.waits) > 0 })
 	}
 	for _, p := range q.parties {
@@ -78,7 +79,7 @@ func newInquiry(s *scene, d *dump.Dump) *inquiry {
 
 // proved reports whether the runtime has shown that the party never moves again.
 func (q *inquiry) proved(p *party) bool {
-	return q.dump.Cause == dump.Asleep || p.actors[0].Leaked || p.Await != nil && (p.Await.Nil || p.Await.Forever)
+	return q.dump.Asleep() || p.actors[0].Leaked || p.Await != nil && (p.Await.Nil || p.Await.Forever)
 }
 
 // matters reports whether it would be a fault if the party's wait never ended.
@@ -87,7 +88,7 @@ func (q *inquiry) matters(p *party) bool {
 	switch {
 	case p.wanted, a.Leaked:
 		return true
-	case q.dump.Cause == dump.Asleep && a.ID == 1 && !p.Await.Forever:
+	case q.dump.Asleep() && a.ID == 1 && !p.Await.Forever:
 		return !slices.ContainsFunc(q.parties, func(p *party) bool { return p.Test })
 	case p.Await.Nil && len(p.Await.Cases()) == 0: // without source, a receive may be a wait for context.Background
 		return p.Test || p.Activity == "chan send"
@@ -169,6 +170,7 @@ func (q *inquiry) findHelpers(w *await, all bool) {
 				h.actors = slices.DeleteFunc(slices.Clone(h.actors), func(a *actor) bool { return cmp.Or(route.Instance(a.Inferred), w.instance) != w.instance })
 			}
 			if len(h.actors) > 0 {
+				h.actors = suspectsFirst(h.actors)
 				w.helpers, w.open = append(w.helpers, h), w.open || other.moves
 			}
 		}
@@ -302,13 +304,14 @@ func (q *inquiry) lead(b *builder, p *party, depth int) {
 }
 
 // nearest returns the holders of a pool, or else the few helpers that are fewest calls from a signal. A goroutine
-// that is idle counts as further off, and the waiter's parent or child as nearer.
+// that is idle or another test's counts as further off, and one that is akin to the waiter as nearer.
 func (w *await) nearest() []helper {
 	waiter := w.waiters[0]
 	helpers := slices.DeleteFunc(w.helpers, func(h helper) bool { return h.Framework || len(h.Stack) == 0 || h.party == w.party && !h.Holds })
 	distance := func(h helper) int {
-		kin := slices.ContainsFunc(h.actors, func(a *actor) bool { return a.Parent == waiter.ID || a.ID == waiter.Parent })
-		return 2*h.Calls + 5*count(h.Await != nil && h.Await.Idle()) + count(!kin)
+		kin := slices.ContainsFunc(h.actors, waiter.akin)
+		stranger := waiter.suspect && !slices.ContainsFunc(h.actors, func(a *actor) bool { return a.suspect || a.surveyed.Test == "" })
+		return 2*h.Calls + 5*count(h.Await != nil && h.Await.Idle()) + count(!kin) + 6*count(stranger)
 	}
 	slices.SortStableFunc(helpers, func(a, b helper) int { return cmp.Compare(distance(a), distance(b)) })
 	for i, h := range helpers {
@@ -317,6 +320,11 @@ func (w *await) nearest() []helper {
 		}
 	}
 	return helpers
+}
+
+// akin reports whether one has started the other, or the two wait on one object.
+func (a *actor) akin(b *actor) bool {
+	return b.Parent == a.ID || b.ID == a.Parent || slices.ContainsFunc(a.surveyed.Objects, func(o uint64) bool { return slices.Contains(b.surveyed.Objects, o) })
 }
 
 func count(b bool) int {

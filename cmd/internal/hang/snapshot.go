@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/dump"
@@ -55,7 +56,7 @@ func (b *builder) goroutine(a *actor) graph.Goroutine {
 	g := graph.Goroutine{ID: a.id, More: a.count - 1}
 	for _, h := range a.holds {
 		if shown(h) {
-			g.Holds = append(g.Holds, graph.Hold{Lock: b.id(h.of), Mode: h.Mode, Stack: h.Stack, Likely: h.likely || h.unproven})
+			g.Holds = append(g.Holds, graph.Hold{Lock: b.id(h.of), Mode: h.Mode, Stack: h.Stack, Likely: h.likely || h.unproven, AtLeast: h.tracked.AtLeast, MaybeHandedOff: h.tracked.MaybeHandedOff})
 		}
 	}
 	if w := a.wait; w != nil {
@@ -78,7 +79,7 @@ func (b *builder) addAwaits(q *inquiry) {
 	}
 	for _, p := range q.parties {
 		drained := p.Await != nil && !p.Await.Idle() && slices.ContainsFunc(p.Await.Cases(), func(c *stacks.Case) bool { return c.Kind == graph.Pool })
-		if p.wanted || drained || p.Test && b.dump.Cause == dump.TimedOut && p.Await != nil && !p.Await.Idle() {
+		if p.wanted || drained || slices.ContainsFunc(p.actors, b.overdue) && p.Await != nil && !p.Await.Idle() {
 			q.lead(b, p, 0)
 		}
 	}
@@ -115,7 +116,7 @@ func (b *builder) addAwait(w *await, helpers []helper) {
 		for i, a := range h.actors {
 			if i == 0 || h.Holds || a.wait != nil || len(h.waits) > 1 { // otherwise one stands for all
 				g := b.entry(a)
-				g.Holds = append(g.Holds, graph.Hold{Lock: ids[h.of], Stack: h.Stack, Likely: b.dump.Cause != dump.Asleep})
+				g.Holds = append(g.Holds, graph.Hold{Lock: ids[h.of], Stack: h.Stack, Likely: !b.dump.Asleep() && !w.waiters[0].Leaked})
 			}
 		}
 	}
@@ -126,7 +127,7 @@ func state(a *actor) string {
 	if a.State == "semacquire" { // a WaitGroup's, before Go 1.24
 		s = cmp.Or(a.Activity, s)
 	}
-	if a.Waited > 0 {
+	if a.Waited >= time.Minute {
 		s += fmt.Sprintf(", %.0f minutes", a.Waited.Minutes())
 	}
 	return s
@@ -137,6 +138,11 @@ func (b *builder) id(in *instance) graph.LockID {
 		b.locks = append(b.locks, in)
 		b.ids[in] = graph.LockID(len(b.locks))
 		b.snapshot.Locks = append(b.snapshot.Locks, graph.Lock{ID: b.ids[in], Kind: cmp.Or(in.Kind, graph.Mutex), Class: in.Name, Package: in.Class().Pkg, Abandoned: in.abandoned})
+		if in.tracked != nil {
+			l := &b.snapshot.Locks[b.ids[in]-1]
+			*l = *in.tracked
+			l.ID, l.Abandoned, l.HandedOff = b.ids[in], in.abandoned, l.HandedOff && !in.abandoned
+		}
 	}
 	return b.ids[in]
 }
@@ -151,7 +157,7 @@ func (b *builder) nameLocks() {
 		l := &b.snapshot.Locks[i]
 		seen[in.Name]++
 		switch {
-		case in.Name != "" && total[in.Name] == 1:
+		case in.tracked != nil, in.Name != "" && total[in.Name] == 1:
 		case in.Addr != 0:
 			l.Name = fmt.Sprintf("%s@%#x", cmp.Or(in.Name, string(l.Kind)), in.Addr)
 		case in.Name == "" && len(in.waits) > 0:

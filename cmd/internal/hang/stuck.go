@@ -15,7 +15,7 @@ import (
 func (s *scene) findAbandoned(d *dump.Dump, r *stacks.Reading) {
 	var panics []*stacks.Inferred
 	for _, in := range s.instances {
-		if !in.open() {
+		if !in.open() || in.abandoned {
 			continue
 		}
 		if panics == nil {
@@ -28,14 +28,14 @@ func (s *scene) findAbandoned(d *dump.Dump, r *stacks.Reading) {
 				in.left = fmt.Sprintf("which goroutine %d took at %s and kept when it panicked; its trace is at line %d of the input", g.ID, g.Holds[i].Stack.Site(), g.Line)
 			}
 		}
-		in.abandoned = in.waits[0].actor.Leaked || !s.incomplete && (in.left != "" || in.Name != "" && len(r.Leaks(in.Name)) > 0)
+		in.abandoned = in.waits[0].actor.Leaked || d.Asleep() && in.tracked != nil || !s.incomplete && (in.left != "" || in.Name != "" && len(r.Leaks(in.Name)) > 0)
 	}
 }
 
 // explainStuck says who should have ended the wait.
 func (b *builder) explainStuck(r *graph.Report) {
 	a := b.byID[r.Waiters[0].ID]
-	if r.Likely = !a.Leaked && b.dump.Cause != dump.Asleep && (a.Await == nil || !a.Await.Nil && !a.Await.Forever); a.Leaked {
+	if r.Likely = !a.Leaked && !b.dump.Asleep() && (a.Await == nil || !a.Await.Nil && !a.Await.Forever); a.Leaked {
 		r.Notes = append(r.Notes, "the garbage collector has proved that nothing can wake it")
 	}
 	switch {

@@ -28,10 +28,11 @@ func siteOf(f graph.Frame) site { return site{f.File, f.Line} }
 
 // NewSource indexes a program.
 func NewSource(program *load.Program) *Source {
-	s := &Source{
-		edges:  analyzer.Join(program.Roots(), analyzer.Config{}).Edges(),
-		bySite: map[site][]int{}, program: stacks.NewProgram(program.Roots(), nil),
-	}
+	return newSource(analyzer.Join(program.Roots(), analyzer.Config{}).Edges(), stacks.NewProgram(program.Roots(), nil))
+}
+
+func newSource(edges []analyzer.Edge, program *stacks.Program) *Source {
+	s := &Source{edges: edges, bySite: map[site][]int{}, program: program}
 	for i, e := range s.edges {
 		at := siteOf(stackOf(e.Held).Site())
 		s.bySite[at] = append(s.bySite[at], i)
