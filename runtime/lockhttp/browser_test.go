@@ -84,7 +84,7 @@ func TestRefreshKeepsTheLastPageWhenTheProgramDies(t *testing.T) {
 	b, server := newBrowser(t), httptest.NewServer(serving(ringOf("fire", "water")))
 	b.open(server.URL + "/?refresh=1&key=" + lockhttp.Key())
 	server.Close()
-	b.until(`document.getElementById("stale").textContent.includes("not current")`)
+	b.until(`document.getElementById("verdict").textContent.includes("not current")`)
 	b.expect(texts("article.bad .ring .lock .name"), "fire water")
 }
 

@@ -1,6 +1,8 @@
 package lockhttp_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -22,7 +24,8 @@ func serving(s graph.Snapshot, options ...lockhttp.Option) http.Handler {
 func request(target string) *http.Request {
 	r := httptest.NewRequest(http.MethodGet, target, nil)
 	r.Host, r.RemoteAddr = "localhost:6060", "127.0.0.1:50000"
-	r.AddCookie(lockhttp.PassFor(r, lockhttp.Key()))
+	digest := sha256.Sum256([]byte(lockhttp.Key()))
+	r.AddCookie(&http.Cookie{Name: "lockgraph6060", Value: hex.EncodeToString(digest[:])})
 	return r
 }
 
@@ -129,15 +132,15 @@ func TestWithGraphviz(t *testing.T) {
 	}
 	h := serving(ringOf("<script>", "water"))
 	expect(t, ask(h, "/?format=svg"), http.StatusOK, "<svg", ">&lt;script&gt;</text>")
-	expect(t, ask(h, "/"), http.StatusOK, `src="?format=svg&amp;graph=order#`)
-	expect(t, ask(serving(predicted(numbered("lock", 400)...)), "/"), http.StatusOK, "too large to draw here", "and 300 more")
+	expect(t, ask(h, "/"), http.StatusOK, `src="?format=svg&amp;graph=order&amp;v=`)
+	expect(t, ask(serving(predicted(numbered("lock", 400)...)), "/"), http.StatusOK, "Open a picture of the whole graph", "1–100 of 400")
 }
 
 func TestWithoutGraphviz(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	h := http.StripPrefix("/it's", serving(ringOf("fire", "water")))
 	expect(t, ask(h, "/it's/locks?format=svg"), http.StatusNotImplemented, "Graphviz")
-	expect(t, ask(h, "/it's/locks?refresh=5"), http.StatusOK, `<svg class="ring"`, "While holding",
+	expect(t, ask(h, "/it's/locks?refresh=5"), http.StatusOK, `<svg class="ring `, "While holding",
 		"lockgraph graph -format=svg &#39;http://localhost:6060/it%27s/locks?key="+lockhttp.Key()+"&#39;")
 }
 

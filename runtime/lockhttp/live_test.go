@@ -52,11 +52,11 @@ func stops() (n uint64) {
 	return n
 }
 
-func TestLookingNeverStopsTheWorld(t *testing.T) {
+func TestOnlyASurveyStopsTheWorld(t *testing.T) {
 	throng(t, 1000, 100)
 	h, before := lockhttp.Handler(), stops()
 	for _, format := range []string{"html", "text", "json", "dot"} {
-		expect(t, ask(h, "/?format="+format), http.StatusOK, "live_test.go")
+		expect(t, ask(h, "/?survey=0&format="+format), http.StatusOK, "live_test.go")
 	}
 	if n := stops() - before; n > 0 {
 		t.Errorf("the world was stopped %d times", n)
@@ -67,7 +67,7 @@ func TestLookingNeverStopsTheWorld(t *testing.T) {
 }
 
 func TestEndpointLeavesItselfOut(t *testing.T) {
-	s, err := graph.Read(ask(lockhttp.Handler(), "/?format=json").Body)
+	s, err := graph.Read(ask(lockhttp.Handler(), "/?format=json&survey=0").Body)
 	if err != nil || len(s.Locks)+len(s.Goroutines) > 0 {
 		t.Errorf("an idle program has %+v, %v", s, err)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
-	"github.com/lockgraph/lockgraph/runtime/internal/live"
+	"github.com/lockgraph/lockgraph/runtime/lock"
 )
 
 var (
@@ -43,7 +43,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 // collector sees get their own series; later ones are summed as pool="(other)",
 // and pools without a name as pool="(unnamed)".
 func NewCollector() prometheus.Collector {
-	return newCollector(live.Snapshot)
+	return newCollector(lock.Snapshot)
 }
 
 func newCollector(snapshot func() graph.Snapshot) *collector {

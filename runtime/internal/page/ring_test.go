@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"math/rand/v2"

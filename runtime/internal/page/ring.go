@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"fmt"
@@ -14,6 +14,20 @@ type ring struct {
 	// Centre is the text in the middle.
 	Centre []string
 	View   box
+}
+
+// Size is the CSS class that says in how narrow a card the ring is still legible.
+// In a narrower one, the beads are listed instead.
+func (r *ring) Size() string {
+	switch {
+	case r.View.W <= 520:
+		return "small"
+	case r.View.W <= 820:
+		return "medium"
+	case r.View.W <= 1140:
+		return "large"
+	}
+	return "huge"
 }
 
 // A bead is one node of a ring, with the arrow that leads to the next.
@@ -65,7 +79,6 @@ func (b box) union(c box) box {
 // Measures in pixels. Text is monospaced, so that its width is known here.
 const (
 	maxBeads   = 10
-	maxColumns = 26
 	charWidth  = 8
 	lineHeight = 16
 	minArrow   = 48
@@ -80,25 +93,18 @@ func newRing(beads []bead, centre ...string) *ring {
 	if len(beads) > maxBeads {
 		beads = append(beads[:maxBeads-1], bead{Name: fmt.Sprintf("%d more steps", len(beads)-maxBeads+1), Shape: gapBead})
 	}
+	var texts []*string
 	for i := range beads {
 		b := &beads[i]
-		b.Title, b.Name, b.Arrow.Site = graph.Printable(b.Name), clip(b.Name), clip(b.Arrow.Site)
+		b.Title, texts = graph.Printable(b.Name), append(texts, &b.Name, &b.Arrow.Site)
 	}
+	shorten(texts)
 	r := &ring{Beads: beads, Centre: centre}
 	for radius := 150.0; !r.layOut(ellipse{radius, radius * min(0.4+0.07*float64(len(beads)), 0.72)}); {
 		radius += 10
 	}
 	r.View = r.View.grown(lineHeight)
 	return r
-}
-
-// clip cuts the middle out of a long text; the ends tell names and lines apart.
-func clip(text string) string {
-	runes := []rune(graph.Printable(text))
-	if len(runes) <= maxColumns {
-		return string(runes)
-	}
-	return string(runes[:maxColumns/2-1]) + "…" + string(runes[len(runes)-maxColumns/2:])
 }
 
 func width(lines ...string) (widest int) {

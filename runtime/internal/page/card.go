@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ const (
 
 // A card shows one report.
 type card struct {
+	ID      string
 	Kind    graph.Kind
 	Summary string
 	Ring    *ring
@@ -38,25 +39,43 @@ type actor struct {
 
 // A step is one line that opens into its stack.
 type step struct {
+	ID                string
 	Verb, Lock, Aside string
-	Waiting           bool
-	Stack             graph.Stack
+	// Link leads from the lock to its neighbours.
+	Link    string
+	Waiting bool
+	Stack   graph.Stack
 }
 
-func newCard(r graph.Report) card {
+func newCard(r graph.Report, within scope) card {
 	c := card{Kind: r.Kind, Summary: r.Summary(), Notes: r.Notes}
 	cast := cast{graph.Index(r.Locks), r}
 	switch r.Kind {
 	case graph.Deadlock:
 		c.Ring = deadlockRing(r)
 		c.Columns = []column{newColumn("", slices.Concat(r.Waiters, r.Holders), cast.goroutine)}
-	case graph.Stall, graph.Stuck:
+	case graph.Stall:
 		c.Columns = []column{newColumn("In the way", r.Holders, cast.goroutine), newColumn("Waiting", r.Waiters, cast.goroutine)}
+	case graph.Stuck:
+		c.Columns = []column{newColumn("", slices.Concat(r.Waiters, r.Holders), cast.goroutine)}
+		if r.Bystanders > 0 {
+			c.Notes = append(slices.Clip(c.Notes), thousands(r.Bystanders)+" more stuck behind these")
+		}
 	case graph.Cycle, graph.Reread:
 		c.Ring = cycleRing(r)
 		c.Columns = []column{newColumn("", r.Edges, cast.edge)}
 	}
+	c.identify(within.child(r.Kind, cast.subject()))
 	return c
+}
+
+func (c *card) identify(s scope) {
+	c.ID = s.id
+	for _, column := range c.Columns {
+		for _, a := range column.Actors {
+			s.identify(a.Steps)
+		}
+	}
 }
 
 func newColumn[T graph.Goroutine | graph.Edge](title string, all []T, describe func(T) actor) column {
@@ -74,6 +93,18 @@ type cast struct {
 	report graph.Report
 }
 
+// subject returns the locks that the report is about, however its waiters come and go.
+func (c cast) subject() (keys []string) {
+	for _, g := range c.report.Waiters {
+		keys = append(keys, lockKey(c.locks.Get(g.Wait.Lock)))
+	}
+	for _, e := range c.report.Edges {
+		keys = append(keys, lockKey(c.locks.Get(e.From)))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 func (c cast) goroutine(g graph.Goroutine) actor {
 	a := actor{Name: g.String()}
 	holds := head(c.wantedFirst(g.Holds), maxHolds)
@@ -86,7 +117,7 @@ func (c cast) goroutine(g graph.Goroutine) actor {
 	switch w := g.Wait; {
 	case w != nil:
 		l := c.locks.Get(w.Lock)
-		a.Steps = append(a.Steps, step{Verb: waitVerb(l, w.Mode), Lock: l.String(), Aside: duration(w.For), Waiting: true, Stack: w.Stack})
+		a.Steps = append(a.Steps, step{Verb: waitVerb(l, *w), Lock: l.String(), Aside: duration(w.For), Waiting: true, Stack: w.Stack})
 	case g.Exited:
 		a.Steps = append(a.Steps, step{Verb: "has exited without releasing it", Waiting: true})
 	case g.State != "":
@@ -117,7 +148,7 @@ func (c cast) hold(h graph.Hold) step {
 	if l.Kind == graph.Pool {
 		verb = "holds a permit of"
 	}
-	return step{Verb: verb, Lock: l.String(), Aside: forReading(h.Mode), Stack: h.Stack}
+	return step{Verb: verb, Lock: l.String(), Aside: holdAside(h, c.report.Time), Stack: h.Stack}
 }
 
 func (c cast) edge(e graph.Edge) actor {
@@ -136,7 +167,7 @@ func deadlockRing(r graph.Report) *ring {
 		l, next := locks.Get(g.Wait.Lock), r.Waiters[(i+1)%len(r.Waiters)]
 		beads = append(beads,
 			bead{Name: g.String(), Detail: "waiting " + duration(g.Wait.For), Shape: goroutineBead,
-				Arrow: arrow{Verb: waitVerb(l, g.Wait.Mode), Site: g.Wait.Stack.Site().Short(), Dashed: true}},
+				Arrow: arrow{Verb: waitVerb(l, *g.Wait), Site: g.Wait.Stack.Site().Short(), Dashed: true}},
 			bead{Name: l.String(), Detail: kindOf(l), Shape: lockBead, Arrow: keptBy(*g.Wait, next)})
 	}
 	if r.Bystanders == 0 {

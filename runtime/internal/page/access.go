@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"net/http"
@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// A guard decides who is served.
-type guard interface {
+// A Guard decides who is served.
+type Guard interface {
 	// admit returns a refusal, or nil.
 	admit(http.ResponseWriter, *http.Request) error
 	// sign adds to a link what a client needs that is not this browser.
@@ -27,32 +27,19 @@ Reach it through a tunnel (ssh -L, kubectl port-forward), or allow more with you
 
 	lockhttp.Handler(lockhttp.Allow(func(r *http.Request) bool { ... }))`
 
-// Allow replaces the whole default access check, [Loopback] and the [Key], with
-// check. It is called for every request, also while the program is deadlocked,
-// so it should take none of the program's locks. Allow panics if check is nil.
-func Allow(check func(*http.Request) bool) Option {
-	if check == nil {
-		panic("lockhttp: Allow: the check is nil")
-	}
-	return func(h *handler) { h.guard = usersGuard(check) }
-}
+// A UsersGuard is the check that a program passed to lockhttp.Allow.
+type UsersGuard func(*http.Request) bool
 
-type usersGuard func(*http.Request) bool
-
-func (allows usersGuard) admit(_ http.ResponseWriter, r *http.Request) error {
+func (allows UsersGuard) admit(_ http.ResponseWriter, r *http.Request) error {
 	if !allows(r) {
 		return refusal("the check that this program passed to lockhttp.Allow refused the request")
 	}
 	return nil
 }
 
-func (usersGuard) sign(link url.URL) url.URL { return link }
+func (UsersGuard) sign(link url.URL) url.URL { return link }
 
-// Loopback reports whether a request comes straight from this machine. It must
-// come from a loopback address; name a loopback Host, which a web page that
-// rebinds its own name cannot; and carry no header that a proxy adds.
-//
-// A proxy on this machine that adds no header passes too, with all its clients.
+// Loopback is lockhttp.Loopback.
 func Loopback(r *http.Request) bool {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	return err == nil && peer.Addr().IsLoopback() && loopbackHost(r.Host) && !proxied(r.Header)

@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"fmt"
@@ -8,9 +8,11 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
-func waitVerb(l graph.Lock, mode graph.Mode) string {
+func waitVerb(l graph.Lock, w graph.Wait) string {
 	switch {
-	case mode == graph.Shared:
+	case w.GaveUp:
+		return "keeps giving up on"
+	case w.Mode == graph.Shared:
 		return "waits to read"
 	case l.Kind == graph.RWMutex:
 		return "waits to write"
@@ -23,6 +25,18 @@ func forReading(mode graph.Mode) string {
 		return "for reading"
 	}
 	return ""
+}
+
+// holdAside says in which mode a lock is held, and since when.
+func holdAside(h graph.Hold, now time.Time) string {
+	if h.AtLeast < time.Second {
+		return forReading(h.Mode)
+	}
+	since := fmt.Sprintf("at least %s, since %s", h.AtLeast.Truncate(time.Second), now.Add(-h.AtLeast).Format(time.TimeOnly))
+	if h.Mode == graph.Shared {
+		return forReading(h.Mode) + ", " + since
+	}
+	return since
 }
 
 func kindOf(l graph.Lock) string {

@@ -1,14 +1,17 @@
-package lockhttp
+package page
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/diagram"
+	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // layoutTime is how long Graphviz may work on one picture.
@@ -33,21 +36,51 @@ func writeText(_ context.Context, w io.Writer, s sight, _ query) error { return 
 func writeJSON(_ context.Context, w io.Writer, s sight, _ query) error { return s.WriteJSON(w) }
 
 func writeDOT(_ context.Context, w io.Writer, s sight, q query) error {
-	return diagram.WriteDOT(w, q.part(s.Snapshot))
+	part, drawn, err := q.picture(s)
+	if err != nil {
+		return err
+	}
+	return part.WriteDOT(w, drawn)
 }
 
 func writeSVG(ctx context.Context, w io.Writer, s sight, q query) error {
+	part, drawn, err := q.picture(s)
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, layoutTime)
 	defer cancel()
-	err := diagram.WriteSVG(ctx, w, q.part(s.Snapshot))
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%w; draw it elsewhere with: %s", err, q.drawCommand())
+	if err := part.WriteSVG(ctx, w, drawn); err != nil {
+		return fmt.Errorf("%w\nTo draw it on your own machine: %s", err, q.drawCommand())
 	}
-	return err
+	return nil
+}
+
+// A noSuchLock is the error of a request for a lock that is not in the order graph.
+type noSuchLock struct{ error }
+
+// picture returns what is to be drawn.
+func (q query) picture(s sight) (diagram.Part, graph.Snapshot, error) {
+	if q.lock == "" {
+		return q.graph, s.Snapshot, nil
+	}
+	// On the page, a lock stands for all that are like it.
+	cycles, _ := s.verdict.Cycles()
+	merged := graph.Snapshot{Classes: true, Locks: slices.Collect(maps.Values(s.Index())), Reports: cycles}
+	for _, n := range s.Nestings(cycles) {
+		merged.Edges = append(merged.Edges, n.Edge)
+	}
+	near, err := diagram.Near(merged, q.lock, 1)
+	if err != nil {
+		return diagram.Order, near, noSuchLock{err}
+	}
+	return diagram.Order, near, nil
 }
 
 func statusOf(err error) int {
 	switch {
+	case errors.As(err, &noSuchLock{}):
+		return http.StatusNotFound
 	case errors.Is(err, diagram.ErrNoGraphviz):
 		return http.StatusNotImplemented
 	case errors.Is(err, context.DeadlineExceeded):

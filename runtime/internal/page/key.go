@@ -1,4 +1,4 @@
-package lockhttp
+package page
 
 import (
 	"cmp"
@@ -10,38 +10,29 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"sync"
 	"time"
 
+	"github.com/lockgraph/lockgraph/runtime/internal/bucket"
 	"github.com/lockgraph/lockgraph/runtime/internal/settings"
-	"github.com/lockgraph/lockgraph/runtime/limit"
 )
 
 var randomKey = sync.OnceValue(rand.Text)
 
-// Key returns the secret that a [Handler] wants as ?key=, unless it was given
-// [Allow]. It is random for each process, unless LOCKGRAPH=key=SECRET sets it.
+// Key is lockhttp.Key.
 func Key() string { return cmp.Or(settings.FromEnv().Key, randomKey()) }
 
-const noKey refusal = `this needs ?key=KEY: the full link is on the program's standard error, and LOCKGRAPH=key=SECRET sets the key.
+const (
+	keyWanted refusal = `this needs ?key=KEY, which LOCKGRAPH=key=SECRET sets. A program that listens beyond loopback without that setting
+has written its link, with a random key, to standard error.`
+	localKeyWanted refusal = `this needs ?key=KEY: the full link is on the program's standard error, and LOCKGRAPH=key=SECRET sets the key.
 Stacks are sensitive, and a proxy on this machine cannot be told from a local request. lockhttp.Allow replaces the check.`
+)
 
-// A keyGuard is the default access check: [Loopback], and the key.
-type keyGuard struct {
-	key   string
-	log   io.Writer
-	links *limit.TokenBucket // how often the link is written
-}
+// A keyGuard serves those who show the key, and browsers that have shown it.
+type keyGuard struct{ key string }
 
-func newKeyGuard() *keyGuard {
-	return &keyGuard{key: Key(), log: os.Stderr, links: limit.NewTokenBucket(1, 1, time.Minute)}
-}
-
-func (g *keyGuard) admit(w http.ResponseWriter, r *http.Request) error {
-	if !Loopback(r) {
-		return loopbackOnly
-	}
+func (g keyGuard) admit(w http.ResponseWriter, r *http.Request) error {
 	pass := passFor(r, g.key)
 	if same(passFor(r, r.URL.Query().Get("key")), pass) {
 		http.SetCookie(w, pass)
@@ -52,8 +43,37 @@ func (g *keyGuard) admit(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-	g.writeLink(r)
-	return noKey
+	return keyWanted
+}
+
+func (g keyGuard) sign(link url.URL) url.URL {
+	values := link.Query()
+	values.Set("key", g.key)
+	link.RawQuery = values.Encode()
+	return link
+}
+
+// LocalWithKey returns the default guard of a handler that the program has mounted:
+// [Loopback], and the key. It writes the link to log for a request that lacks only that.
+func LocalWithKey(log io.Writer) Guard {
+	return &localGuard{keyGuard{Key()}, log, rate{bucket: bucket.New(1, 1, time.Minute)}}
+}
+
+type localGuard struct {
+	keyGuard
+	log   io.Writer
+	links rate // how often the link is written
+}
+
+func (g *localGuard) admit(w http.ResponseWriter, r *http.Request) error {
+	if !Loopback(r) {
+		return loopbackOnly
+	}
+	if g.keyGuard.admit(w, r) != nil {
+		g.writeLink(r)
+		return localKeyWanted
+	}
+	return nil
 }
 
 // passFor returns the cookie by which a browser remembers a key. Browsers share
@@ -74,16 +94,9 @@ func same(a, b *http.Cookie) bool {
 
 // writeLink trusts the request's host, which Loopback has accepted. Of the rest,
 // which a stranger may have chosen, it keeps only the path, escaped and cut short.
-func (g *keyGuard) writeLink(r *http.Request) {
-	if link := address(r); g.links.Allow() {
+func (g *localGuard) writeLink(r *http.Request) {
+	if link := address(r); g.links.allow() {
 		link.RawQuery = ""
 		fmt.Fprintf(g.log, "lockhttp: refused a request without the key; the link is %.300s?key=%s\n", &link, url.QueryEscape(g.key))
 	}
-}
-
-func (g *keyGuard) sign(link url.URL) url.URL {
-	values := link.Query()
-	values.Set("key", g.key)
-	link.RawQuery = values.Encode()
-	return link
 }
