@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/aymanbagabas/go-udiff v0.2.0
-	github.com/emicklei/dot v1.11.0
 	github.com/golangci/plugin-module-register v0.1.2
 	github.com/google/pprof v0.0.0-20250403155104-27863c87afa6
 	github.com/petermattis/goid v0.0.0-20261130150734-ea4830277a12

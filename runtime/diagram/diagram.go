@@ -13,8 +13,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/emicklei/dot"
-
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -53,11 +51,9 @@ func (p Part) WriteDOT(w io.Writer, s graph.Snapshot) error {
 	return err
 }
 
-func (p Part) draw(s graph.Snapshot) *dot.Graph {
-	g := dot.NewGraph(dot.Directed).ID("lockgraph")
-	g.Attrs("rankdir", "LR", "pad", "0.2", "nodesep", "0.4")
-	g.NodeInitializer(func(n dot.Node) { n.Attrs("fontname", font, "fontsize", "12", "fontcolor", ink, "color", muted) })
-	g.EdgeInitializer(func(e dot.Edge) { e.Attrs("fontname", font, "fontsize", "10", "fontcolor", ink, "color", muted) })
+func (p Part) draw(s graph.Snapshot) *digraph {
+	g := newDigraph()
+	g.set("rankdir", "LR", "pad", "0.2", "nodesep", "0.4")
 	v := s.Verdict()
 	var order []graph.Nesting
 	if p != Waits {
@@ -84,24 +80,24 @@ func (p Part) draw(s graph.Snapshot) *dot.Graph {
 
 var nothing = map[Part]string{Both: "no lock is held or nested", Waits: "no lock is held", Order: "no lock is nested"}
 
-func note(g *dot.Graph, text string) {
-	g.Node("note").Attrs("shape", "plaintext", "label", label(text))
+func note(g *digraph, text string) {
+	g.node("note").set("shape", "plaintext", "label", label(text))
 }
 
-func cluster(g *dot.Graph, id, title string) *dot.Graph {
-	c := g.Subgraph(id, dot.ClusterOption{})
-	c.Attrs("style", "rounded", "color", "#d0d7de", "labeljust", "l")
+func cluster(g *digraph, id, title string) *digraph {
+	c := g.subgraph(id)
+	c.set("style", "rounded", "color", "#d0d7de", "labeljust", "l")
 	caption(c, title)
 	return c
 }
 
-func caption(g *dot.Graph, text string) {
-	g.Attrs("label", label(text), "fontname", font, "fontsize", "12", "fontcolor", muted)
+func caption(g *digraph, text string) {
+	g.set("label", label(text), "fontname", font, "fontsize", "12", "fontcolor", muted)
 }
 
-func drawLock(g *dot.Graph, id string, lines ...string) dot.Node {
-	n := g.Node(id)
-	n.Attrs("label", label(lines...), "shape", "box", "style", "rounded,filled", "fillcolor", paper)
+func drawLock(g *digraph, id string, lines ...string) node {
+	n := g.node(id)
+	n.set("label", label(lines...), "shape", "box", "style", "rounded,filled", "fillcolor", paper)
 	return n
 }
 
@@ -113,9 +109,9 @@ var (
 	warning = tone{amber, paleAmber}
 )
 
-func (t tone) node(n dot.Node) { n.Attrs("color", t.line, "fillcolor", t.fill, "penwidth", "2") }
+func (t tone) node(n node) { n.set("color", t.line, "fillcolor", t.fill, "penwidth", "2") }
 
-func (t tone) edge(e dot.Edge) { e.Attrs("color", t.line, "fontcolor", t.line, "penwidth", "2") }
+func (t tone) edge(e attributes) { e.set("color", t.line, "fontcolor", t.line, "penwidth", "2") }
 
 // maxLine keeps a label readable, and far below the length that breaks Graphviz.
 const maxLine = 120
@@ -125,14 +121,14 @@ const maxLine = 120
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 
 // label makes lines of any text into a label. All text enters a diagram here.
-func label(lines ...string) dot.Literal {
+func label(lines ...string) string {
 	var escaped []string
 	for _, line := range lines {
 		if line != "" {
 			escaped = append(escaped, escaper.Replace(clip(graph.Printable(line))))
 		}
 	}
-	return dot.Literal(`"` + strings.Join(escaped, `\n`) + `"`)
+	return strings.Join(escaped, `\n`)
 }
 
 // clip ends a long line in a checksum of the whole, so that lines that differ still do.

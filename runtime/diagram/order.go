@@ -4,20 +4,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/emicklei/dot"
-
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
 // order draws an order graph.
 type order struct {
-	g     *dot.Graph
+	g     *digraph
 	locks graph.LockIndex
-	nodes map[graph.LockID]dot.Node
+	nodes map[graph.LockID]node
 }
 
-func drawOrder(g *dot.Graph, s graph.Snapshot, nestings []graph.Nesting) {
-	o := order{g, s.Index(), map[graph.LockID]dot.Node{}}
+func drawOrder(g *digraph, s graph.Snapshot, nestings []graph.Nesting) {
+	o := order{g, s.Index(), map[graph.LockID]node{}}
 	for _, n := range nestings {
 		o.nesting(n)
 	}
@@ -28,14 +26,14 @@ func drawOrder(g *dot.Graph, s graph.Snapshot, nestings []graph.Nesting) {
 
 func (o order) nesting(n graph.Nesting) {
 	from, to := o.lock(n.From), o.lock(n.To)
-	e := o.g.Edge(from, to).Attr("label", label(site(n.Site())))
+	e := o.g.edge(from, to, label(site(n.Site())))
 	switch {
 	case n.Origin == graph.Exercised:
-		e.Attrs("color", green, "penwidth", "2")
+		e.set("color", green, "penwidth", "2")
 	case n.Origin == graph.Unexpected:
-		e.Attrs("color", purple, "fontcolor", purple, "style", "dashed")
+		e.set("color", purple, "fontcolor", purple, "style", "dashed")
 	case n.InOrder:
-		e.Attrs("label", label("InOrder", site(n.Site())), "style", "dotted")
+		e.set("label", label("InOrder", site(n.Site())), "style", "dotted")
 	}
 	if n.OnCycle {
 		alarm.edge(e)
@@ -44,7 +42,7 @@ func (o order) nesting(n graph.Nesting) {
 	}
 }
 
-func (o order) lock(id graph.LockID) dot.Node {
+func (o order) lock(id graph.LockID) node {
 	if _, drawn := o.nodes[id]; !drawn {
 		l, parent := o.locks.Get(id), o.g
 		if l.Package != "" {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/emicklei/dot"
-
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -17,7 +15,7 @@ const (
 )
 
 // drawVerdict heads the picture with the verdict, its reports, and what the snapshot lacks.
-func drawVerdict(g *dot.Graph, v graph.Verdict, notes []string) {
+func drawVerdict(g *digraph, v graph.Verdict, notes []string) {
 	lines := []string{string(v.Health()) + ": " + v.Summary()}
 	reports := slices.Concat(v.Deadlocks, v.Stalls)
 	for i, r := range reports {
@@ -33,7 +31,7 @@ func drawVerdict(g *dot.Graph, v graph.Verdict, notes []string) {
 	} else if v.Health() != graph.Quiet {
 		colour = warning.line
 	}
-	g.Attrs("label", label(wrap(append(lines, notes...))...), "labelloc", "t", "fontname", font, "fontsize", "13", "fontcolor", colour)
+	g.set("label", label(wrap(append(lines, notes...))...), "labelloc", "t", "fontname", font, "fontsize", "13", "fontcolor", colour)
 }
 
 // wrap breaks sentences at spaces, so that label does not cut them.

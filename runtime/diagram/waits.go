@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/emicklei/dot"
-
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
@@ -19,17 +17,17 @@ const (
 
 // waits draws a wait-for graph.
 type waits struct {
-	g      *dot.Graph
+	g      *digraph
 	locks  graph.LockIndex
-	nodes  map[graph.LockID]dot.Node
+	nodes  map[graph.LockID]node
 	wanted map[graph.LockID]bool
 	faults
 	// idle counts the holds of locks that nobody wants, drawn or not.
 	idle int
 }
 
-func drawWaits(g *dot.Graph, s graph.Snapshot, v graph.Verdict) {
-	w := waits{g: g, locks: graph.Index(s.Locks), nodes: map[graph.LockID]dot.Node{}, wanted: map[graph.LockID]bool{}, faults: findFaults(s, v)}
+func drawWaits(g *digraph, s graph.Snapshot, v graph.Verdict) {
+	w := waits{g: g, locks: graph.Index(s.Locks), nodes: map[graph.LockID]node{}, wanted: map[graph.LockID]bool{}, faults: findFaults(s, v)}
 	all := withStalls(s.Goroutines, v.Stalls)
 	for _, g := range all {
 		if g.Wait != nil {
@@ -85,8 +83,8 @@ func (w *waits) holdings(g graph.Goroutine, crowded bool) string {
 
 func (w *waits) goroutine(g graph.Goroutine) {
 	// One that gave up a wait may be in the snapshot again, for what it does now.
-	n := w.g.Node(fmt.Sprint("goroutine ", g.ID, gaveUp(g)))
-	n.Attrs("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
+	n := w.g.node(fmt.Sprint("goroutine ", g.ID, gaveUp(g)))
+	n.set("label", label(g.String(), doing(g)), "style", "filled", "fillcolor", "white")
 	if g.Wait != nil {
 		w.wait(g, n)
 	}
@@ -96,14 +94,14 @@ func (w *waits) goroutine(g graph.Goroutine) {
 	w.holds(g, n, w.before[g.ID].Wait)
 }
 
-func (w *waits) wait(g graph.Goroutine, n dot.Node) {
+func (w *waits) wait(g graph.Goroutine, n node) {
 	tone, faulty := w.toneOf(g)
 	for i, lock := range g.Wait.Locks() {
 		text := label("or")
 		if i == 0 {
 			text = label(waitVerb(*g.Wait), site(g.Wait.Stack.Site()), waited(*g.Wait))
 		}
-		e := w.g.Edge(n, w.lock(lock)).Attr("label", text).Dashed()
+		e := w.g.edge(n, w.lock(lock), text).set("style", "dashed")
 		if faulty {
 			tone.node(n)
 			tone.node(w.lock(lock))
@@ -113,14 +111,14 @@ func (w *waits) wait(g graph.Goroutine, n dot.Node) {
 }
 
 // holds draws what g holds. In a ring, blocked is the wait that it keeps going.
-func (w *waits) holds(g graph.Goroutine, n dot.Node, blocked *graph.Wait) {
+func (w *waits) holds(g graph.Goroutine, n node, blocked *graph.Wait) {
 	for _, h := range g.Holds {
 		if !w.wanted[h.Lock] {
 			if w.idle++; w.idle > maxIdleLocks {
 				continue
 			}
 		}
-		e := w.g.Edge(w.lock(h.Lock), n).Attr("label", label(w.holdVerb(h), site(h.Stack.Site()), age(h)))
+		e := w.g.edge(w.lock(h.Lock), n, label(w.holdVerb(h), site(h.Stack.Site()), age(h)))
 		if blocked != nil && slices.Contains(blocked.Locks(), h.Lock) {
 			alarm.edge(e)
 			blocked = nil
@@ -129,11 +127,11 @@ func (w *waits) holds(g graph.Goroutine, n dot.Node, blocked *graph.Wait) {
 		}
 	}
 	if blocked != nil {
-		alarm.edge(w.g.Edge(w.lock(blocked.Lock), n).Attr("label", label("readers queue behind")).Dotted())
+		alarm.edge(w.g.edge(w.lock(blocked.Lock), n, label("readers queue behind")).set("style", "dotted"))
 	}
 }
 
-func (w *waits) lock(id graph.LockID) dot.Node {
+func (w *waits) lock(id graph.LockID) node {
 	if _, drawn := w.nodes[id]; !drawn {
 		l := w.locks.Get(id)
 		w.nodes[id] = drawLock(w.g, fmt.Sprint("held ", id), l.String(), condition(l))

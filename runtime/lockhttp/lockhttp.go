@@ -18,7 +18,6 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/lockgraph/lockgraph/runtime/graph"
 	_ "github.com/lockgraph/lockgraph/runtime/internal/attach" // so that this tracker serves the overlay's sync too
 	"github.com/lockgraph/lockgraph/runtime/internal/page"
 	"github.com/lockgraph/lockgraph/runtime/internal/track"
@@ -45,19 +44,12 @@ type config struct {
 // From the first call on, a timer notes twice a second which locks are held, so
 // that the page can say since when.
 func Handler(options ...Option) http.Handler {
-	c := config{source: look, guard: page.LocalWithKey(os.Stderr)}
+	c := config{source: track.Look, guard: page.LocalWithKey(os.Stderr)}
 	for _, option := range options {
 		option(&c)
 	}
 	track.TimeHolds()
 	return page.Handler(c.source, c.guard)
-}
-
-func look(survey bool) graph.Snapshot {
-	if survey {
-		return track.Surveyed()
-	}
-	return track.Snapshot()
 }
 
 // Allow replaces the whole default access check, [Loopback] and the [Key], with

@@ -38,6 +38,8 @@ type Config struct {
 
 	// Test makes a deadlock, a cycle or a reread fail the process.
 	Test bool
+	// Page links the debug endpoint, and package net/http with it, for LOCKGRAPH=http=ADDRESS.
+	Page bool
 	// MainFiles names a new file in each main package, through which it links
 	// the tracker. Test binaries need none.
 	MainFiles []string
@@ -64,7 +66,7 @@ func Write(dir string, c Config) (replace map[string]string, err error) {
 		return nil, err
 	}
 	for _, path := range c.MainFiles {
-		files[path] = []byte("package main\n\nimport _ " + strconv.Quote(hostPath) + "\n")
+		files[path] = []byte("package main\n\nimport _ " + strconv.Quote(c.rootPackage()) + "\n")
 	}
 	replace = map[string]string{}
 	dirs := map[string]string{}
@@ -103,6 +105,9 @@ func (c Config) standardLibrary() (map[string][]byte, error) {
 	added, err := addedFiles()
 	if err != nil {
 		return nil, err
+	}
+	if !c.Page {
+		maps.DeleteFunc(added, isForPage)
 	}
 	if added[hostPath+"/config.go"], err = c.agentConfig(); err != nil {
 		return nil, err

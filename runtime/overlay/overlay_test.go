@@ -67,6 +67,9 @@ func TestAddedFilesImportOnlyTheStandardLibrary(t *testing.T) {
 		t.Fatalf("package graph is missing: %v", err)
 	}
 	for name, src := range files {
+		if filepath.Ext(name) != ".go" {
+			continue
+		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, src, parser.ImportsOnly)
 		if err != nil {
 			t.Fatal(err)

@@ -17,6 +17,7 @@ var recipes = []struct {
 	{"runtime/panic.go", patchPanic},
 	{"runtime/proc.go", patchScheduler},
 	{"runtime/runtime2.go", patchGoroutine},
+	{"runtime/traceback.go", patchSystemGoroutines},
 	{"sync/mutex.go", patchMutex},
 	{"sync/rwmutex.go", patchRWMutex},
 	{"sync/pool.go", patchPool},

@@ -7,7 +7,8 @@ import (
 	"strings"
 	_ "unsafe" // for go:linkname
 
-	_ "github.com/lockgraph/lockgraph/runtime/graph" // for graphSource
+	_ "github.com/lockgraph/lockgraph/runtime/diagram" // for diagramSource
+	_ "github.com/lockgraph/lockgraph/runtime/graph"   // for graphSource
 	"github.com/lockgraph/lockgraph/runtime/internal"
 )
 
@@ -31,6 +32,9 @@ var goroot embed.FS
 //go:linkname graphSource github.com/lockgraph/lockgraph/runtime/graph.source
 var graphSource embed.FS
 
+//go:linkname diagramSource github.com/lockgraph/lockgraph/runtime/diagram.source
+var diagramSource embed.FS
+
 // addedFiles returns the files that are added to GOROOT/src, by their path there.
 func addedFiles() (map[string][]byte, error) {
 	files := map[string][]byte{}
@@ -40,6 +44,7 @@ func addedFiles() (map[string][]byte, error) {
 	}{
 		{goroot, "_goroot", "."},
 		{graphSource, ".", hostPath + "/graph"},
+		{diagramSource, ".", hostPath + "/diagram"},
 		{internal.Source, ".", hostPath + "/internal"},
 	} {
 		err := fs.WalkDir(tree.fs, tree.from, func(name string, _ fs.DirEntry, err error) error {
@@ -60,6 +65,6 @@ func addedFiles() (map[string][]byte, error) {
 // isCopied leaves out tests, the embedding itself, and the file by which a
 // program's own tracker says that it is not the overlay's.
 func isCopied(name string) bool {
-	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") &&
+	return (strings.HasSuffix(name, ".go") || strings.HasPrefix(name, "page/assets/") && path.Ext(name) != "") && !strings.HasSuffix(name, "_test.go") &&
 		name != "source.go" && name != "attach/guest.go"
 }

@@ -40,6 +40,7 @@ func (in *invocation) readPackages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	in.keepStatic(packages)
 	for _, p := range packages {
 		if portable {
 			in.addSources(p)

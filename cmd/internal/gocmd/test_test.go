@@ -295,6 +295,6 @@ func TestOtherToolchains(t *testing.T) {
 		p.lockgraph("test", "./stock", "./ordered").want(1, stockCycle, `^ok\s+example.com/shop/ordered`)
 		p.lockgraph("test", "-vet=off", "-run=TestClean", "./hazards").want(0)
 		p.lockgraph("test", "-vet=off", "-run=TestDeadlock$", "./hazards").want(1, `^lockgraph: deadlock: .*from\.mu`)
-		p.lockgraph("run", "./cmd/till").want(0, stockCycle)
+		p.with("LOCKGRAPH=http=127.0.0.1:0").lockgraph("run", "./cmd/till").want(0, stockCycle, `serves its page`)
 	}
 }

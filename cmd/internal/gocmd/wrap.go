@@ -40,6 +40,7 @@ func (v verb) wrap(ctx context.Context, env *cli.Env, args []string) error {
 	if err := in.addOverlay(scratch); err != nil {
 		return err
 	}
+	defer in.relayAddresses(scratch)()
 	words := in.line.words(func(argument) bool { return true })
 	return passOn(in.goCommand(ctx, append([]string{string(v)}, words...)...), &in.env)
 }
@@ -59,6 +60,7 @@ func (in *invocation) prepare(ctx context.Context) error {
 	}
 	in.config = overlay.Config{GOROOT: in.toolchain.GOROOT, GoVersion: in.toolchain.GOVERSION, Test: in.verb == test}
 	in.readSettings(&user)
+	in.choosePage()
 	if err := in.offerAdvice(); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 func Host(start func(*seam.Tracker)) {
 	switch {
 	case !seam.HasGuest:
+		warnIfUnserved()
 		start(tracker())
 	case seam.Guest != nil:
 		start(seam.Guest)
@@ -31,7 +32,7 @@ func Host(start func(*seam.Tracker)) {
 }
 
 func tracker() *seam.Tracker {
-	return &seam.Tracker{Start: start, Flush: track.Flush, Snapshot: snapshot, Survey: survey, ReportStuck: track.ReportStuck, Shape: track.Shape}
+	return &seam.Tracker{Look: look, TimeHolds: track.TimeHolds, Start: start, Flush: track.Flush, Snapshot: snapshot, Survey: survey, ReportStuck: track.ReportStuck, Shape: track.Shape}
 }
 
 func start(forceOrder, quiet bool, agent seam.Agent) {

@@ -16,6 +16,7 @@ import (
 var hasGuest = true
 
 func init() {
+	warnIfUnserved()
 	if seam.Host != nil {
 		seam.Host(tracker())
 	} else {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,6 +47,9 @@ type Server struct {
 	Addr string
 	// Page is the URL of its debug endpoint, with the key.
 	Page string
+	// Said is what it wrote to standard error as it started.
+	Said    string
+	Process *os.Process
 }
 
 // sourceDir is the demo's source, as seen from a package directly under runtime.
@@ -54,22 +58,43 @@ const sourceDir = "../../testdata/server"
 // NewServer builds and starts the demo server, with order learning on.
 func NewServer(t *testing.T, args ...string) Server {
 	t.Helper()
-	dir := t.TempDir()
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, sourceDir).CombinedOutput(); err != nil {
+	return Run(t, Build(t), "order=1", args...)
+}
+
+// Build returns the path of the demo server.
+func Build(t *testing.T) string {
+	t.Helper()
+	binary := filepath.Join(t.TempDir(), "server")
+	if runtime.GOOS == "windows" {
+		binary += ".exe"
+	}
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, sourceDir).CombinedOutput(); err != nil {
 		t.Fatalf("building the demo server: %v\n%s", err, out)
 	}
-	cmd := exec.CommandContext(t.Context(), filepath.Join(dir, "server"), append([]string{"-addr=127.0.0.1:0"}, args...)...)
-	cmd.Env = append(os.Environ(), "LOCKGRAPH=order=1")
+	return binary
+}
+
+// Run starts the demo server with those settings in LOCKGRAPH.
+func Run(t *testing.T, binary, settings string, args ...string) Server {
+	t.Helper()
+	log, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	cmd := exec.CommandContext(t.Context(), binary, append([]string{"-addr=127.0.0.1:0"}, args...)...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "LOCKGRAPH="+settings), log
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	Start(t, cmd)
 	page, err := bufio.NewReader(stdout).ReadString('\n')
+	said, _ := os.ReadFile(log.Name())
 	if err != nil {
-		t.Fatalf("the demo server did not start: %v", err)
+		t.Fatalf("the demo server did not start: %v\n%s", err, said)
 	}
-	return Server{Addr: strings.Split(page, "/")[2], Page: strings.TrimSpace(page)}
+	return Server{Addr: strings.Split(page, "/")[2], Page: strings.TrimSpace(page), Said: string(said), Process: cmd.Process}
 }
 
 // Deadlock asks the server to deadlock.

@@ -112,6 +112,10 @@ type Tracker struct {
 	Survey func(prove bool) []byte
 	// ReportStuck runs a collection, and reports the waits that it newly proves endless.
 	ReportStuck func()
+	// Look returns what the debug endpoint shows: a Snapshot with the order graph, and with
+	// survey every kind of wait. TimeHolds has the age of every hold known from then on.
+	Look      func(survey bool) []byte
+	TimeHolds func()
 	// Shape returns a number that changes as the order graph does.
 	Shape func() uint64
 }

@@ -15,6 +15,10 @@ import (
 // Variable is the environment variable that holds the settings.
 const Variable = "LOCKGRAPH"
 
+// AnnounceVariable names a file that takes the debug endpoint's address instead of standard
+// error, which go test holds back.
+const AnnounceVariable = "LOCKGRAPH_ANNOUNCE"
+
 // MaxExit is the highest exit status that is portable.
 const MaxExit = 125
 
@@ -40,6 +44,8 @@ type Settings struct {
 
 	// Key is the secret that the debug endpoint asks for.
 	Key string
+	// HTTP is the address at which the program serves that endpoint by itself.
+	HTTP string
 }
 
 // Default returns the settings that an empty list gives.
@@ -102,7 +108,7 @@ func (e entry) blame(cause error) error {
 	return fmt.Errorf("%q in %s: %w", text, Variable, cause)
 }
 
-var errUnknown = errors.New("the settings are order, stall, grace, panic, exit, key, deadlock, cycle, leaks, suppress and graphdir")
+var errUnknown = errors.New("the settings are order, stall, grace, panic, exit, http, key, deadlock, cycle, leaks, suppress and graphdir")
 
 func (s *Settings) set(name, value string) error {
 	switch name {
@@ -129,6 +135,8 @@ func (s *Settings) set(name, value string) error {
 		s.Suppress = value
 	case "graphdir":
 		s.GraphDir = value
+	case "http":
+		return setAddress(&s.HTTP, value)
 	case "key":
 		s.Key = value
 	default:
@@ -152,6 +160,14 @@ func setDuration(to *time.Duration, value string, least time.Duration, want stri
 		return errors.New(want)
 	}
 	*to = d
+	return nil
+}
+
+func setAddress(to *string, value string) error {
+	if value != "" && !strings.Contains(value, ":") {
+		return errors.New("want an address such as 127.0.0.1:6061")
+	}
+	*to = value
 	return nil
 }
 

@@ -92,5 +92,5 @@ func lockgraphTimers() bool {
 func lockgraphOurs(pc uintptr) bool {
 	name := funcname(findfunc(pc))
 	return stringslite.HasPrefix(name, "debug/lockgraph/") || stringslite.HasPrefix(name, "testing.(*M).startAlarm.") ||
-		stringslite.HasSuffix(name, "/lockgraph/runtime/internal/track.ring")
+		stringslite.HasSuffix(name, "/lockgraph/runtime/internal/track.ring") || stringslite.HasSuffix(name, "/lockgraph/runtime/internal/track.timeHolds")
 }

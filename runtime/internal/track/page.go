@@ -1,9 +1,12 @@
 package track
 
+// This file is what the debug endpoint asks of the tracker.
+
 import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/sys"
 )
 
@@ -44,4 +47,12 @@ func timeHolds() {
 	noteHolds()
 	// A look that was merely descheduled must not put off the next for minutes.
 	holdTimer.Reset(min(max(holdEvery, holdShare*time.Duration(sys.Now()-start)), 10*holdEvery))
+}
+
+// Look is [Surveyed] with survey, and otherwise [Snapshot].
+func Look(survey bool) graph.Snapshot {
+	if survey {
+		return Surveyed()
+	}
+	return Snapshot()
 }

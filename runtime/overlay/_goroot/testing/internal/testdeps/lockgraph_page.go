@@ -1,0 +1,3 @@
+package testdeps
+
+import _ "debug/lockgraph/serve"
