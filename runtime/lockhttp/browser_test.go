@@ -1,12 +1,9 @@
 package lockhttp_test
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -14,11 +11,9 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/lockhttp"
 )
 
-var screenshots = flag.String("screenshots", "", "write the manual's pictures of the page to this `directory`")
-
 // texts is the JavaScript for the sorted texts of the visible elements that match a selector.
 func texts(selector string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.textContent).sort().join(" ")`, selector)
+	return fmt.Sprintf(`$$(%q).filter(e => e.checkVisibility()).map(e => e.textContent).sort().join(" ")`, selector)
 }
 
 // illegible is the JavaScript for the texts whose contrast with what is behind
@@ -31,11 +26,20 @@ const illegible = `(() => {
 		const colour = e.matches(".bead") ? getComputedStyle(e.querySelector("rect")).fill : getComputedStyle(e).backgroundColor;
 		return colour == "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
 	};
-	return [...document.querySelectorAll("body *:not(title)")].filter(e => {
+	return $$("body *:not(title)").filter(e => {
 		const [a, b] = [getComputedStyle(e)[e.matches("text") ? "fill" : "color"], behind(e)].map(light);
 		return [...e.childNodes].some(n => n.nodeValue?.trim()) && Math.max(a / b, b / a) < 4.5;
 	}).map(e => e.outerHTML);
 })()`
+
+func (b *browser) expectLegible() {
+	b.t.Helper()
+	for scheme, paper := range map[string]string{"light": "rgb(246, 248, 250)", "dark": "rgb(13, 17, 23)"} {
+		b.prefer(scheme)
+		b.expect("getComputedStyle(document.body).backgroundColor", paper)
+		b.expect(illegible, "")
+	}
+}
 
 func TestDemoInChromium(t *testing.T) {
 	b := newBrowser(t)
@@ -44,48 +48,32 @@ func TestDemoInChromium(t *testing.T) {
 	b.expect(texts("h1"), "quiet")
 
 	server.Deadlock(t)
-	b.until(`document.querySelector(".ring .crowd")?.textContent == "+10,000"`)
+	b.until(`$(".ring .crowd")?.textContent == "+10,000"`)
 	b.expect(texts("h1"), "deadlocked")
 	b.expect(texts("article.bad .ring .dashed .site"), demotest.Site(t, "glaze waits here")+" "+demotest.Site(t, "bisque waits here"))
 	b.expect(texts("article.bad .ring .lock .name"), "<script> water")
-	b.expect(`document.querySelectorAll("body script").length`, "0")
-	b.expect(`document.querySelectorAll("article.bad .ring .goroutine").length`, "2")
-	b.expect(`document.querySelectorAll("body *").length < 1000`, "true")
+	b.expect(`$$("body script").length`, "0")
+	b.expect(`$$("article.bad .ring .goroutine").length`, "2")
+	b.expect(`$$("body *").length < 1000`, "true")
 
-	const stack = `document.querySelector("article .step li").checkVisibility()`
+	const stack = `$("article .step li").checkVisibility()`
 	b.expect(stack, "false")
 	b.click("article .step summary")
-	b.expect(stack, "true")
-	b.expect(`document.querySelector("h1").id = "old"`, "old")
-	b.until(`!document.getElementById("old")`)
 	b.expect(stack, "true")
 	b.expect(`performance.getEntriesByType("resource").filter(r => !r.name.startsWith(location.origin))`, "")
 }
 
 func TestEveryVerdictIsLegible(t *testing.T) {
 	b := newBrowser(t)
-	_, noGraphviz := exec.LookPath("dot")
 	for _, s := range []graph.Snapshot{crowd(ringOf("fire", "water"), 100, 100), stalled(), predicted("fire", "water")} {
 		server := httptest.NewServer(serving(s))
 		b.open(server.URL + "/?key=" + lockhttp.Key())
-		for scheme, paper := range map[string]string{"light": "rgb(246, 248, 250)", "dark": "rgb(13, 17, 23)"} {
-			b.prefer(scheme)
-			b.expect("getComputedStyle(document.body).backgroundColor", paper)
-			b.expect(illegible, "")
-		}
-		if len(s.Edges) > 0 && noGraphviz == nil {
+		b.expectLegible()
+		if len(s.Edges) > 0 {
 			b.expect(`document.getElementById("picture").naturalWidth > 0`, "true")
 		}
 		server.Close()
 	}
-}
-
-func TestRefreshKeepsTheLastPageWhenTheProgramDies(t *testing.T) {
-	b, server := newBrowser(t), httptest.NewServer(serving(ringOf("fire", "water")))
-	b.open(server.URL + "/?refresh=1&key=" + lockhttp.Key())
-	server.Close()
-	b.until(`document.getElementById("verdict").textContent.includes("not current")`)
-	b.expect(texts("article.bad .ring .lock .name"), "fire water")
 }
 
 func TestBrowserRemembersTheKeyAndTellsNobody(t *testing.T) {
@@ -97,8 +85,7 @@ func TestBrowserRemembersTheKeyAndTellsNobody(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	b.open(server.URL + "/debug/locks?key=" + lockhttp.Key())
-	b.until(`fetch("/shop").then(r => r.text()).then(text => window.told = text) && !!window.told`)
-	b.expect("told", `referrer "", 0 cookies`)
+	b.expect(`fetch("/shop").then(r => r.text())`, `referrer "", 0 cookies`)
 	b.open(server.URL + "/debug/locks")
 	b.expect(texts("h1"), "deadlocked")
 }
@@ -110,9 +97,9 @@ func TestScreenshots(t *testing.T) {
 	b, server := newBrowser(t), demotest.NewServer(t)
 	server.Deadlock(t)
 	b.open(server.Page + "&refresh=1")
-	b.until(`document.querySelector(".ring .crowd")?.textContent == "+10,000" && !!document.querySelector(".report")`)
+	b.until(`$(".ring .crowd")?.textContent == "+10,000" && !!$(".report")`)
 	for scheme, file := range map[string]string{"light": "endpoint.png", "dark": "endpoint-dark.png"} {
 		b.prefer(scheme)
-		b.screenshot(filepath.Join(*screenshots, file))
+		b.screenshot(file)
 	}
 }

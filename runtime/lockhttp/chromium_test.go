@@ -3,10 +3,12 @@ package lockhttp_test
 import (
 	"bufio"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,19 +28,26 @@ type browser struct {
 
 type object = map[string]any
 
+var (
+	chromium    = flag.String("browser", "", "run the browser tests with this Chromium `program`; they need Graphviz too")
+	screenshots = flag.String("screenshots", "", "write pictures of the page to this `directory`")
+)
+
+// Widths of the window, in pixels.
+const wide, narrow = 1200, 390
+
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	path := demotest.Need(t, "chromium", "chromium-browser", "google-chrome")
-	if runtime.GOOS == "windows" {
-		t.Skip("skipping: a child cannot inherit the browser's pipes here")
+	if *chromium == "" {
+		t.Skip("skipping: -browser names no program; '.ci/run browser' runs these tests")
 	}
 	b := &browser{t: t}
-	b.start(path)
+	b.start(*chromium)
 	var target struct{ TargetID, SessionID string }
 	b.call("Target.createTarget", object{"url": "about:blank"}, &target)
 	b.call("Target.attachToTarget", object{"targetId": target.TargetID, "flatten": true}, &target)
 	b.session = target.SessionID
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": 1200, "height": 746, "deviceScaleFactor": 1, "mobile": false}, nil)
+	b.resize(wide)
 	return b
 }
 
@@ -85,7 +94,8 @@ func (b *browser) call(method string, params object, result any) {
 	if err == nil {
 		err = b.await(result)
 	}
-	if err != nil {
+	// An expression that a navigation interrupts has no value.
+	if err != nil && (method != "Runtime.evaluate" || !strings.Contains(err.Error(), "navigated")) {
 		b.t.Fatalf("%s: %v", method, err)
 	}
 }
@@ -115,14 +125,21 @@ func (b *browser) await(result any) error {
 	}
 }
 
-// text returns the value of a JavaScript expression, as a string.
+// text returns the value of a JavaScript expression or promise, as a string. In it,
+// $ and $$ find elements, as they do in the browser's console.
 func (b *browser) text(expression string) string {
 	b.t.Helper()
 	var answer struct {
 		Result struct{ Value, Description string }
 	}
-	b.call("Runtime.evaluate", object{"expression": "String(" + expression + ")"}, &answer)
+	const script = "(async ($, $$) => String(await (%s)))(s => document.querySelector(s), s => [...document.querySelectorAll(s)])"
+	b.call("Runtime.evaluate", object{"expression": fmt.Sprintf(script, expression), "awaitPromise": true}, &answer)
 	return answer.Result.Value + answer.Result.Description
+}
+
+func (b *browser) run(statements string) {
+	b.t.Helper()
+	b.expect("(() => {"+statements+"})()", "undefined")
 }
 
 func (b *browser) until(condition string) {
@@ -146,12 +163,48 @@ func (b *browser) open(url string) {
 // click clicks with the mouse on the start of an element.
 func (b *browser) click(selector string) {
 	b.t.Helper()
+	b.run(fmt.Sprintf(`$(%q).scrollIntoView({block: "center", inline: "nearest"})`, selector))
 	var box struct{ X, Y float64 }
-	if err := json.Unmarshal([]byte(b.text(fmt.Sprintf("JSON.stringify(document.querySelector(%q).getBoundingClientRect())", selector))), &box); err != nil {
+	if err := json.Unmarshal([]byte(b.text(fmt.Sprintf("JSON.stringify($(%q).getBoundingClientRect())", selector))), &box); err != nil {
 		b.t.Fatalf("no %s to click: %v", selector, err)
 	}
 	for _, event := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", object{"type": event, "x": box.X + 5, "y": box.Y + 5, "button": "left", "clickCount": 1}, nil)
+	}
+}
+
+// follow clicks on what leads to another page, and waits for that.
+func (b *browser) follow(selector string) {
+	b.t.Helper()
+	b.run("window.left = true")
+	b.click(selector)
+	b.until(`!window.left && document.readyState == "complete"`)
+}
+
+func (b *browser) press(key string, code int) {
+	b.t.Helper()
+	for _, event := range []string{"keyDown", "keyUp"} {
+		b.call("Input.dispatchKeyEvent", object{"type": event, "key": key, "windowsVirtualKeyCode": code}, nil)
+	}
+}
+
+func (b *browser) resize(width int) {
+	b.t.Helper()
+	b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false}, nil)
+}
+
+// portray takes pictures for a person to look at, if -screenshots asks for them.
+func (b *browser) portray(name string) {
+	b.t.Helper()
+	if *screenshots == "" {
+		return
+	}
+	for _, width := range []int{narrow, wide} {
+		b.resize(width)
+		for _, scheme := range []string{"dark", "light"} {
+			b.prefer(scheme)
+			b.screenshot(fmt.Sprintf("%s %d %s.png", name, width, scheme))
+		}
 	}
 }
 
@@ -164,7 +217,7 @@ func (b *browser) screenshot(file string) {
 	b.t.Helper()
 	var png struct{ Data []byte }
 	b.call("Page.captureScreenshot", object{}, &png)
-	if err := os.WriteFile(file, png.Data, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(*screenshots, file), png.Data, 0o600); err != nil {
 		b.t.Fatal(err)
 	}
 }

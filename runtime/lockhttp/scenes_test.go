@@ -2,6 +2,7 @@ package lockhttp_test
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -94,4 +95,72 @@ func numbered(prefix string, n int) (names []string) {
 		names = append(names, fmt.Sprint(prefix, i))
 	}
 	return names
+}
+
+// stallOn is a stall of one lock.
+func stallOn(name string) graph.Snapshot {
+	s := stalled()
+	s.Locks, s.Goroutines, s.Reports = s.Locks[:1], s.Goroutines[:2], nil
+	s.Locks[0].Name = name
+	return s
+}
+
+// surveyed has a send that is proved endless, an older wait that is not, and idle workers.
+func surveyed() graph.Snapshot {
+	s := quiet()
+	s.Survey, s.Idle = &graph.Survey{Time: s.Time}, 40
+	s.Locks = []graph.Lock{{ID: 1, Kind: graph.WaitGroup, Name: "the WaitGroup at batch.go:9", Open: true}, {ID: 2, Kind: graph.Signal, Name: "the send at belt.go:21"}}
+	s.Goroutines = []graph.Goroutine{
+		{ID: 1, Wait: &graph.Wait{Lock: 1, Stack: at("batch.go", 9), For: time.Hour}},
+		{ID: 2, More: 6, Wait: &graph.Wait{Lock: 2, Stack: at("belt.go", 21), For: time.Minute}},
+	}
+	return s
+}
+
+// withOrders adds a chain of that many orders.
+func withOrders(s graph.Snapshot, n int) graph.Snapshot {
+	const first = 50000
+	for i, name := range numbered("shelf", n+1) {
+		id := graph.LockID(first + i)
+		if s.Locks = append(s.Locks, graph.Lock{ID: id, Kind: graph.Mutex, Name: name}); i > 0 {
+			s.Edges = append(s.Edges, graph.Edge{From: id - 1, To: id, FromStack: at("rack.go", 2*i), ToStack: at("rack.go", 2*i+1)})
+		}
+	}
+	return s
+}
+
+// together puts scenes in one program. The first keeps its numbers and its reports.
+func together(scenes ...graph.Snapshot) graph.Snapshot {
+	all := quiet()
+	all.Reports = scenes[0].Reports
+	offset := graph.LockID(0)
+	for _, s := range scenes {
+		for _, l := range s.Locks {
+			l.ID += offset
+			all.Locks = append(all.Locks, l)
+		}
+		for _, e := range s.Edges {
+			e.From, e.To = e.From+offset, e.To+offset
+			all.Edges = append(all.Edges, e)
+		}
+		for _, g := range s.Goroutines {
+			all.Goroutines = append(all.Goroutines, renumbered(g, offset))
+		}
+		for _, l := range all.Locks {
+			offset = max(offset, l.ID+100)
+		}
+	}
+	return all
+}
+
+func renumbered(g graph.Goroutine, offset graph.LockID) graph.Goroutine {
+	g.ID, g.Holds = g.ID+graph.GoroutineID(offset), slices.Clone(g.Holds)
+	for i := range g.Holds {
+		g.Holds[i].Lock += offset
+	}
+	if g.Wait != nil {
+		g.Wait = new(*g.Wait)
+		g.Wait.Lock += offset
+	}
+	return g
 }

@@ -5,7 +5,8 @@
 //	curl -X POST localhost:6060/deadlock
 //
 // Then open the link that it prints. A POST to /stall gives a stall,
-// after 30 seconds or the time in LOCKGRAPH=stall=2s.
+// after 30 seconds or the time in LOCKGRAPH=stall=2s. With ?alone=10s, the
+// lock is held for that long before anybody waits for it.
 package main
 
 import (
@@ -37,7 +38,11 @@ func main() {
 
 	p := newPottery(*name)
 	mux.HandleFunc("POST /deadlock", func(http.ResponseWriter, *http.Request) { p.deadlock(*orders) })
-	mux.HandleFunc("POST /stall", func(http.ResponseWriter, *http.Request) { go p.stall() })
+	mux.HandleFunc("POST /stall", func(_ http.ResponseWriter, r *http.Request) {
+		alone, _ := time.ParseDuration(r.FormValue("alone"))
+		go p.stall(alone)
+		time.Sleep(alone)
+	})
 
 	listener, err := net.Listen("tcp", *addr)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log"
 	"sync"
+	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/limit"
 	"github.com/lockgraph/lockgraph/runtime/lock"
@@ -69,9 +70,10 @@ func (p *pottery) takeOrder() {
 
 // stall keeps the shelf while it waits for a bell that nobody rings. Painters
 // take the brushes and then wait for the shelf, so the rest get no brush.
-func (p *pottery) stall() {
+func (p *pottery) stall(alone time.Duration) {
 	p.shelf.Lock()
 	defer p.shelf.Unlock()
+	time.Sleep(alone)
 	for range 5 {
 		go p.paint()
 	}

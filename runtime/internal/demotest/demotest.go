@@ -100,7 +100,13 @@ func Run(t *testing.T, binary, settings string, args ...string) Server {
 // Deadlock asks the server to deadlock.
 func (s Server) Deadlock(t *testing.T) {
 	t.Helper()
-	response, err := http.Post("http://"+s.Addr+"/deadlock", "", nil)
+	s.Post(t, "/deadlock")
+}
+
+// Post sends an empty request, and waits for its answer.
+func (s Server) Post(t *testing.T, path string) {
+	t.Helper()
+	response, err := http.Post("http://"+s.Addr+path, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -50,5 +50,15 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"tone":      toneOf,
 		"duration":  duration,
 		"thousands": thousands,
-	}).Parse(pageHTML))
+	}).Parse(joinLines(pageHTML)))
 })
+
+// joinLines leaves no blank text between elements. To match such text, a refresh would
+// move the elements around it, and they would lose their selection and scroll position.
+func joinLines(text string) string {
+	var joined strings.Builder
+	for line := range strings.Lines(text) {
+		joined.WriteString(strings.TrimSpace(line))
+	}
+	return joined.String()
+}

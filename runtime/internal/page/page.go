@@ -39,6 +39,14 @@ func (p page) Link(pairs ...string) string { return p.query.link(pairs...) }
 // View is [query.view] for the template.
 func (p page) View(changes ...string) string { return p.query.view(changes...) }
 
+// Formats lists the others that this server can give.
+func (p page) Formats() []string {
+	if p.Graphviz {
+		return []string{"text", "json", "dot", "svg"}
+	}
+	return []string{"text", "json", "dot"}
+}
+
 // A reportRow is one of the recent reports.
 type reportRow struct {
 	graph.Report
