@@ -40,6 +40,8 @@ type Config struct {
 	Test bool
 	// Page links the debug endpoint, and package net/http with it, for LOCKGRAPH=http=ADDRESS.
 	Page bool
+	// Points adds the scheduling points, at which a test binary follows a [Plan].
+	Points bool
 	// MainFiles names a new file in each main package, through which it links
 	// the tracker. Test binaries need none.
 	MainFiles []string
@@ -117,22 +119,38 @@ func (c Config) standardLibrary() (map[string][]byte, error) {
 		files[c.inGOROOT(name)] = src
 	}
 	// Parsing is most of what the command adds to a cached build.
-	results, errs := make([][]byte, len(recipes)), make([]error, len(recipes))
+	chosen := c.recipes()
+	names := slices.Sorted(maps.Keys(chosen))
+	results, errs := make([][]byte, len(names)), make([]error, len(names))
 	var parsing sync.WaitGroup
-	for i, r := range recipes {
-		parsing.Go(func() { results[i], errs[i] = c.patchFile(r.file, r.patch) })
+	for i, name := range names {
+		parsing.Go(func() { results[i], errs[i] = c.patchFile(name, chosen[name]) })
 	}
 	parsing.Wait()
-	for i, r := range recipes {
-		files[c.inGOROOT(r.file)] = results[i]
+	for i, name := range names {
+		files[c.inGOROOT(name)] = results[i]
 	}
 	return files, cmp.Or(errs...)
 }
 
-func (c Config) patchFile(name string, recipe func(*patch)) ([]byte, error) {
+// recipes returns those for each file. A scheduling point comes before the tracker's hook.
+func (c Config) recipes() map[string][]recipe {
+	chosen := map[string][]recipe{}
+	if c.Points {
+		for name, r := range pointRecipes {
+			chosen[name] = []recipe{r}
+		}
+	}
+	for name, r := range recipes {
+		chosen[name] = append(chosen[name], r)
+	}
+	return chosen
+}
+
+func (c Config) patchFile(name string, recipes []recipe) ([]byte, error) {
 	src, err := c.read(c.inGOROOT(name))
 	if err == nil {
-		src, err = patched(src, recipe)
+		src, err = patched(src, recipes...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s has a %s that this lockgraph does not recognise: %w; upgrade lockgraph, or use Go 1.26 or 1.27", c.GoVersion, name, err)

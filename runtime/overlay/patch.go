@@ -28,14 +28,20 @@ type edit struct {
 	text       string
 }
 
-// patched returns src as recipe changes it.
-func patched(src []byte, recipe func(*patch)) ([]byte, error) {
+// A recipe makes the changes that one purpose needs.
+type recipe = func(*patch)
+
+// patched returns src as the recipes change it.
+func patched(src []byte, recipes ...recipe) ([]byte, error) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, fmt.Errorf("it does not parse: %w", err)
 	}
 	p := &patch{src: src, file: file}
-	if recipe(p); p.err != nil {
+	for _, r := range recipes {
+		r(p)
+	}
+	if p.err != nil {
 		return nil, p.err
 	}
 	slices.SortStableFunc(p.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })

@@ -10,21 +10,18 @@ import (
 
 // recipes lists the files of GOROOT/src that are patched. What the patches
 // refer to is declared in the files under _goroot.
-var recipes = []struct {
-	file  string
-	patch func(*patch)
-}{
-	{"runtime/panic.go", patchPanic},
-	{"runtime/proc.go", patchScheduler},
-	{"runtime/runtime2.go", patchGoroutine},
-	{"runtime/traceback.go", patchSystemGoroutines},
-	{"sync/mutex.go", patchMutex},
-	{"sync/rwmutex.go", patchRWMutex},
-	{"sync/pool.go", patchPool},
-	{"syscall/syscall.go", patchExit},
-	{"os/proc.go", patchOSExit},
-	{"testing/benchmark.go", patchBenchmark},
-	{"testing/testing.go", patchTesting},
+var recipes = map[string]recipe{
+	"runtime/panic.go":     patchPanic,
+	"runtime/proc.go":      patchScheduler,
+	"runtime/runtime2.go":  patchGoroutine,
+	"runtime/traceback.go": patchSystemGoroutines,
+	"sync/mutex.go":        patchMutex,
+	"sync/rwmutex.go":      patchRWMutex,
+	"sync/pool.go":         patchPool,
+	"syscall/syscall.go":   patchExit,
+	"os/proc.go":           patchOSExit,
+	"testing/benchmark.go": patchBenchmark,
+	"testing/testing.go":   patchTesting,
 }
 
 // patchPanic lets a report follow the dump of a test that timed out.

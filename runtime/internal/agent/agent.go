@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/internal/consult"
+	"github.com/lockgraph/lockgraph/runtime/internal/schedule"
 	"github.com/lockgraph/lockgraph/runtime/internal/seam"
 	"github.com/lockgraph/lockgraph/runtime/internal/settings"
 	"github.com/lockgraph/lockgraph/runtime/internal/spell"
@@ -35,6 +36,8 @@ type Config struct {
 	// Runtime is for the tracker.
 	Runtime seam.Runtime
 	Lookout Lookout
+	// Points is for a build that has scheduling points.
+	Points schedule.Runtime
 	// StdDirs lists the directories in GOROOT/src.
 	StdDirs []string
 }
@@ -60,6 +63,10 @@ type Agent struct {
 	suppressions suppress.List
 	// patience is how long a deadlock may last before it fails a test; zero means for ever.
 	patience time.Duration
+	// proveAfter is how long a test waits before the first try at a proof.
+	proveAfter time.Duration
+	// provoked is nil but under lockgraph provoke.
+	provoked *provocation
 	// stall is how long a test waits before a hang that is only likely is printed.
 	stall             time.Duration
 	cycleWarns, leaks bool
@@ -92,6 +99,9 @@ type Agent struct {
 func New(c Config) *Agent {
 	a := newAgent(c, settings.FromEnv(), os.Stderr, os.Exit)
 	a.consult = consult.FromEnv().Ask
+	if err := a.followPlan(c.Points); err != nil {
+		a.warn("cannot read the plan: %v", err)
+	}
 	a.fuzzing = slices.Contains(os.Args, "-test.fuzzworker")
 	return a
 }

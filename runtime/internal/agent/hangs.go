@@ -19,6 +19,9 @@ func (a *Agent) look(proving, guessing bool) {
 	if len(doomed) == 0 && !guessing && !slices.ContainsFunc(a.rings(s), lasting) {
 		return
 	}
+	if len(doomed) == 0 { // A proof holds whoever is delayed, but a ring may be a hand-off by one who is.
+		a.outlastDelays(a.patience)
+	}
 	hangs := a.ask(consult.Question{Occasion: consult.Waiting, Snapshot: s}).Hangs
 	// An answer takes time, and a collection may have let a finalizer run.
 	now := a.survey(false)

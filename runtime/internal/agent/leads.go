@@ -61,12 +61,16 @@ func (a *Agent) TestFails(test string, log io.Writer) {
 	if pause.Glances < longPause || a.leads.Load() >= maxLeads {
 		return
 	}
+	if a.provoked != nil {
+		a.noteSurrender(test, pause)
+		return
+	}
 	q := consult.Question{Occasion: consult.Overdue, Snapshot: a.survey(false), Tests: []string{test}}
 	if !pause.Fired && !keepsWaiting(q.Snapshot, test) || a.leads.Add(1) > maxLeads {
 		return
 	}
 	if q.Snapshot = a.survey(true); len(pause.Select) > 0 {
-		q.GaveUp = &graph.Goroutine{ID: graph.GoroutineID(pause.Goroutine), State: "select", Stack: stackOf(pause.Select)}
+		q.GaveUp = gaveUp(pause)
 	}
 	for _, r := range reportsOf(a.ask(q)) {
 		// A select that no timer has ended may have got what it wanted.
@@ -75,6 +79,11 @@ func (a *Agent) TestFails(test string, log io.Writer) {
 			fmt.Fprintln(log, r)
 		}
 	}
+}
+
+// gaveUp returns a test's goroutine as it was in its last select.
+func gaveUp(pause Pause) *graph.Goroutine {
+	return &graph.Goroutine{ID: graph.GoroutineID(pause.Goroutine), State: "select", Stack: stackOf(pause.Select)}
 }
 
 func waits(g graph.Goroutine) bool { return g.Wait != nil }

@@ -36,6 +36,7 @@ func (a *Agent) judgeLeaks() (leaked bool) {
 		if slices.ContainsFunc(stopped, func(id graph.GoroutineID) bool { return surveyed[id].Leaked }) {
 			heading := fmt.Sprintf("FAIL: the goroutine at %s, reported above, can never wake (LOCKGRAPH=leaks=1)", h.Waiters[0].Wait.Stack.Site().Short())
 			a.tell(message{heading, suppressHint(h.Report)})
+			a.noteHang(h.Report)
 			leaked = true
 		}
 	}

@@ -82,6 +82,9 @@ func (w *watch) turn(visit func(id, since int64, test bool)) time.Duration {
 		if ring := w.ringIsDue(w.now); ring || w.proof || w.guess {
 			w.look(w.proof || w.guess, w.guess)
 		}
+		if p := w.provoked; p != nil && p.deadline != 0 && w.now > p.deadline {
+			w.passDeadline()
+		}
 		// On a busy machine a glance may be long only because its thread was set aside.
 		return min(cost, time.Second/glanceShare)
 	}
@@ -92,7 +95,7 @@ func (w *watch) visit(_, since int64, test bool) {
 	if test || !w.test {
 		was, is := time.Duration(w.before-since), time.Duration(w.now-since)
 		w.guess = w.guess || doublings(was, w.stall) < doublings(is, w.stall)
-		w.proof = w.proof || w.patience > 0 && (doublings(was, w.patience) < doublings(is, w.patience) || was/proveEvery < is/proveEvery && is > w.patience)
+		w.proof = w.proof || w.patience > 0 && (doublings(was, w.proveAfter) < doublings(is, w.proveAfter) || was/proveEvery < is/proveEvery && is > w.proveAfter)
 	}
 }
 

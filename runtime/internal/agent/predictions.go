@@ -33,9 +33,11 @@ func (a *Agent) predict(r graph.Report) {
 
 // judgePredictions prints those that are new, and reports whether any so far fails the tests.
 func (a *Agent) judgePredictions() bool {
+	var pending []prediction
 	a.mu.Lock()
-	pending := a.predictions
-	a.predictions = nil
+	if a.provoked == nil { // or else they are suspicions, for the command to try
+		pending, a.predictions = a.predictions, nil
+	}
 	a.mu.Unlock()
 	condemned := false
 	for i, excuse := range a.excuses(pending) {

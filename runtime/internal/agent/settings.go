@@ -9,7 +9,7 @@ import (
 
 // configure applies the settings that are the agent's. The tracker has the rest.
 func (a *Agent) configure(s settings.Settings) (err error) {
-	a.patience, a.abrupt = s.Deadlock, s.Panic || s.Exit != 0
+	a.patience, a.proveAfter, a.abrupt = s.Deadlock, s.Deadlock, s.Panic || s.Exit != 0
 	a.stall, a.cycleWarns, a.leaks = s.Stall, s.CycleWarns, s.Leaks
 	if s.GraphDir != "" {
 		// The program may change its directory later.

@@ -68,6 +68,10 @@ func (a *Agent) Failed(passed bool) bool {
 		return false
 	}
 	a.awaitAbort()
+	if a.provoked != nil {
+		a.outlastDelays(lastMoves)
+		a.judgeSurrender()
+	}
 	a.tracker.Flush()
 	a.withdrawGuesses()
 	a.outlastRings()
@@ -91,6 +95,7 @@ func (a *Agent) Dying() {
 		}
 	}
 	a.judgePredictions()
+	a.saveOutcome()
 }
 
 func (a *Agent) abort(why string, causes ...graph.Report) {
@@ -106,6 +111,7 @@ func (a *Agent) abort(why string, causes ...graph.Report) {
 			lines = append(lines, suppressHint(r))
 		}
 	}
+	a.noteHang(causes...)
 	a.Dying()
 	a.tell(lines)
 	a.exit(1)

@@ -62,3 +62,8 @@ func (rw *RWMutex) TryRLock() bool {
 	}
 	return ok
 }
+
+// lockgraphPoint is a scheduling point, in a build for lockgraph provoke.
+func lockgraphPoint[T any](op uint8, object *T) {
+	runtime.LockgraphPoint(op, uintptr(unsafe.Pointer(object)))
+}

@@ -4,6 +4,7 @@ package lockgraph
 import (
 	"debug/lockgraph/internal/agent"
 	"debug/lockgraph/internal/attach"
+	"debug/lockgraph/internal/schedule"
 	"debug/lockgraph/internal/seam"
 	"internal/runtime/exithook"
 	"runtime"
@@ -18,6 +19,7 @@ var Agent = func() *agent.Agent {
 		Start: runtime.LockgraphStartLookout, Rest: runtime.LockgraphRest, Glance: runtime.LockgraphGlance,
 		Paused: runtime.LockgraphPaused, LastWords: runtime.LockgraphSetLastWords,
 	}
+	c.Points = schedule.Runtime{Install: runtime.LockgraphSchedule, Sleep: runtime.LockgraphSleep}
 	return agent.New(c)
 }()
 
