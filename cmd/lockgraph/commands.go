@@ -7,6 +7,7 @@ import (
 	"github.com/lockgraph/lockgraph/cmd/internal/gocmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 	"github.com/lockgraph/lockgraph/cmd/internal/order"
+	"github.com/lockgraph/lockgraph/cmd/internal/provoke"
 	"github.com/lockgraph/lockgraph/cmd/internal/summary"
 )
 
@@ -18,6 +19,7 @@ var commands = []*cli.Command{
 	explain.Command,
 	graphcmd.Command,
 	gocmd.Test,
+	provoke.Command,
 	gocmd.Run,
 	gocmd.Build,
 }

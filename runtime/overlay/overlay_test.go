@@ -49,14 +49,15 @@ func edited(t *testing.T, c Config, file, old, replacement string) Config {
 
 func TestPatchesKeepLineNumbers(t *testing.T) {
 	c := toolchain(t)
+	c.Points = true
 	replace, err := Write(t.TempDir(), c)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range recipes {
-		before, after := readFile(t, c.inGOROOT(r.file)), readFile(t, replace[c.inGOROOT(r.file)])
+	for file := range c.recipes() {
+		before, after := readFile(t, c.inGOROOT(file)), readFile(t, replace[c.inGOROOT(file)])
 		if bytes.Equal(before, after) || bytes.Count(before, []byte("\n")) != bytes.Count(after, []byte("\n")) {
-			t.Errorf("%s is unpatched, or has a different number of lines", r.file)
+			t.Errorf("%s is unpatched, or has a different number of lines", file)
 		}
 	}
 }

@@ -22,6 +22,10 @@ type listed struct {
 	ImportPath, Name, Dir string
 	DepOnly               bool
 	GoFiles, CgoFiles     []string
+
+	ForTest                   string
+	TestGoFiles, XTestGoFiles []string
+	Error                     *struct{ Err string }
 }
 
 // readPackages finds the main packages that need the tracker linked in, and
@@ -62,7 +66,7 @@ func (in *invocation) list(ctx context.Context, deps bool) ([]listed, error) {
 	if in.verb == run && len(patterns) == 1 && isVersioned(patterns[0]) {
 		return nil, inModuleCache(patterns[0])
 	}
-	args := []string{"list", "-e", "-buildvcs=false", "-json=ImportPath,Name,Dir,DepOnly,GoFiles,CgoFiles",
+	args := []string{"list", "-e", "-buildvcs=false", "-json=ImportPath,Name,Dir,DepOnly,GoFiles,CgoFiles,ForTest,TestGoFiles,XTestGoFiles,Error",
 		fmt.Sprint("-deps=", deps), fmt.Sprint("-test=", in.verb == test)}
 	args = append(args, in.line.words(func(a argument) bool { return slices.Contains(selectionFlags, a.flag) })...)
 	out, listErr := in.goOutput(ctx, slices.Concat(args, []string{"--"}, patterns)...)

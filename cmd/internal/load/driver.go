@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"golang.org/x/tools/go/packages"
 
@@ -26,7 +26,10 @@ type driver struct {
 	fset     *token.FileSet
 	nodes    map[*packages.Package]*node
 	slots    chan struct{} // a package holds one while its syntax and SSA are in memory
-	progress *progress
+	progress *cli.Progress
+	// done counts the packages that have been analyzed, of total.
+	done  atomic.Int64
+	total int
 }
 
 // A node is the work on one package. Its fields are set once done has returned.
@@ -55,7 +58,7 @@ func newDriver(ctx context.Context, env *cli.Env, roots []root) (*driver, error)
 		n.types = sync.OnceValues(func() (*types.Package, error) { return d.readExports(n) })
 		d.nodes[p] = n
 	}
-	d.progress = newProgress(terminal(env), time.Now, len(slices.Collect(packages.Postorder(preferred(roots)))))
+	d.progress, d.total = env.Progress(), len(slices.Collect(packages.Postorder(preferred(roots))))
 	return d, err
 }
 
@@ -91,7 +94,7 @@ func (d *driver) choose(variants root) {
 }
 
 func (d *driver) visit(n *node) {
-	defer d.progress.step()
+	defer func() { d.progress.Show(fmt.Sprintf("packages analyzed: %d of %d", d.done.Add(1), d.total)) }()
 	if !d.visitImports(n) || len(n.Errors) > 0 || n.PkgPath == "unsafe" {
 		return
 	}

@@ -49,7 +49,7 @@ func (o *Options) Load(ctx context.Context, env *cli.Env, patterns []string) (*P
 		return nil, err
 	}
 	defer d.cache.Trim()
-	defer d.progress.erase()
+	defer d.progress.Erase()
 	program := d.run(roots)
 	if len(program.Roots()) == 0 {
 		return nil, program.Incomplete

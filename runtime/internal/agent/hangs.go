@@ -21,6 +21,8 @@ func (a *Agent) look(proving, guessing bool) {
 	}
 	if len(doomed) == 0 { // A proof holds whoever is delayed, but a ring may be a hand-off by one who is.
 		a.outlastDelays(a.patience)
+	} else if a.provoked != nil && a.provoked.brief {
+		a.abortDoomed(doomed, nil)
 	}
 	hangs := a.ask(consult.Question{Occasion: consult.Waiting, Snapshot: s}).Hangs
 	// An answer takes time, and a collection may have let a finalizer run.

@@ -26,6 +26,9 @@ type provocation struct {
 	scheduler
 	// deadline is a reading of the agent's clock, or zero.
 	deadline int64
+	// extended says that it has been put off.
+	extended bool
+	brief    bool
 	save     func([]byte) error
 	outcome  schedule.Outcome
 	// surrender is how things stood when a test first gave up by its own timer.
@@ -39,6 +42,8 @@ const (
 	lastMoves = 5 * time.Millisecond
 	// briefPatience is how long a ring that is known from an earlier run must last.
 	briefPatience = 6 * tick
+	// ownTimeout is how long past the deadline a test may wait for a timer of its own.
+	ownTimeout = 30 * time.Second
 )
 
 // followPlan reads the plan, if there is one. A process that the test starts in turn gets none.
@@ -57,7 +62,7 @@ func (a *Agent) followPlan(r schedule.Runtime) error {
 }
 
 func (a *Agent) provoke(plan schedule.Plan, s scheduler, save func([]byte) error) {
-	a.provoked = &provocation{scheduler: s, save: save}
+	a.provoked = &provocation{scheduler: s, save: save, brief: plan.Brief}
 	a.proveAfter, a.stall = soon, 0
 	if plan.Deadline > 0 {
 		a.provoked.deadline = a.clock() + int64(plan.Deadline)
@@ -95,12 +100,18 @@ func (a *Agent) noteHang(reports ...graph.Report) {
 }
 
 // passDeadline ends a run that has neither finished nor been proved to hang, unless it does either now.
+// A test with a timer may run on: what is lost shows only once it has let go of its objects.
 func (a *Agent) passDeadline() {
 	a.provoked.Lift()
 	time.Sleep(briefPatience)
 	a.look(true, false)
 	a.outlastRings()
-	leads := reportsOf(a.ask(consult.Question{Occasion: consult.Overdue, Snapshot: a.survey(false), Tests: a.runningNames()}))
+	s := a.survey(false)
+	if p := a.provoked; !p.extended && slices.ContainsFunc(s.Survey.Goroutines, func(g graph.Surveyed) bool { return g.IsTest && g.Timer }) {
+		p.deadline, p.extended = a.clock()+int64(ownTimeout), true
+		return
+	}
+	leads := reportsOf(a.ask(consult.Question{Occasion: consult.Overdue, Snapshot: s, Tests: a.runningNames()}))
 	a.mu.Lock()
 	a.provoked.outcome.Overdue, a.provoked.outcome.Leads = true, leads
 	a.mu.Unlock()

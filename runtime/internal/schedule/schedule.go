@@ -96,7 +96,7 @@ type Plan struct {
 	Steps []Step
 	// Deadline, unless zero, is when the delays are lifted and the run is judged.
 	Deadline time.Duration
-	// Brief asks only whether a known hang is back: it waits less for a ring to last.
+	// Brief asks only whether a known hang is back: it waits less for a ring to last, and asks the source less.
 	Brief bool
 }
 

@@ -1,0 +1,65 @@
+package provoke
+
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/runtime/graph"
+)
+
+// A hang is one that was certain, with the best schedule known for it.
+type hang struct {
+	test    *test
+	reports []graph.Report
+	// witness is a run that hung under that schedule.
+	witness trial
+	// confirmed says that the schedule has worked twice in a row.
+	confirmed bool
+	// repeated of the last attempts hung.
+	repeated, attempts int
+	// others names the other tests in which it has happened.
+	others []string
+}
+
+// waits returns the lines at which the hang's cause waits.
+func waits(reports []graph.Report) (lines []line) {
+	for _, r := range reports[:min(len(reports), 1)] {
+		for _, g := range r.Waiters {
+			lines = append(lines, lineOf(g.Wait.Stack.Site()))
+		}
+	}
+	return lines
+}
+
+// isIn reports whether a run has hung with goroutines at those lines.
+func (h *hang) isIn(tr trial) bool {
+	return tr.Hung && !slices.ContainsFunc(waits(h.reports), func(l line) bool {
+		return !slices.ContainsFunc(tr.Blocked, func(f graph.Frame) bool { return lineOf(f) == l })
+	})
+}
+
+// found records a hang. A schedule that may have been lucky is run again, and yields to a later one until that works.
+func (s *search) found(t *test, tr trial) {
+	for _, u := range s.suspicions {
+		u.reproduced = u.reproduced || slices.ContainsFunc(tr.Hangs, u.explains)
+	}
+	h := &hang{test: t, reports: tr.Hangs, witness: tr}
+	same := func(o *hang) bool {
+		mine, theirs := waits(h.reports), waits(o.reports)
+		return (len(mine) > 0 || o.test == t) && includes(mine, theirs) && includes(theirs, mine)
+	}
+	if i := slices.IndexFunc(s.hangs, same); i < 0 {
+		s.hangs = append(s.hangs, h)
+	} else if known := s.hangs[i]; known.confirmed {
+		if t.state = hung; t != known.test && !slices.Contains(known.others, t.name) {
+			known.others = append(known.others, t.name)
+		}
+		return
+	} else {
+		s.hangs[i] = h
+	}
+	s.urgent = append(s.urgent, job{test: t, purpose: confirming, steps: tr.steps, hang: h})
+}
+
+func includes(all, some []line) bool {
+	return !slices.ContainsFunc(some, func(l line) bool { return !slices.Contains(all, l) })
+}
