@@ -9,13 +9,18 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
 )
 
+// Framework reports whether it is package testing that waits, as for a test to end. That is never the cause of a hang.
+func (w *Await) Framework() bool {
+	return len(w.Stack) > 0 && w.shape.example.Stack[w.frame].Package() == "testing"
+}
+
 // Idle reports whether the goroutine is parked for more work, or for the end of
 // the program, so that it is no fault if neither comes. This is a guess by the
 // form of the wait, and it only ever hides a report.
 func (w *Await) Idle() bool {
 	s := w.shape
 	switch {
-	case !slices.ContainsFunc(s.example.Stack, isUsers) || len(w.Stack) > 0 && s.example.Stack[w.frame].Package() == "testing":
+	case !slices.ContainsFunc(s.example.Stack, isUsers) || w.Framework():
 		return true
 	case s.Test || s.Serves:
 		return false

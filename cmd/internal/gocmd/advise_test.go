@@ -30,7 +30,7 @@ func TestWaitsOfEveryKind(t *testing.T) {
 	p := inShop(t).with("LOCKGRAPH_CACHE=" + t.TempDir())
 	stuck := `lockgraph: stuck: .* for b\.parcels.*, which only Belt\.run receives from, at ` + p.line("receives") + `; no goroutine runs Belt\.run`
 	p.with("LOCKGRAPH=deadlock=100ms").lockgraph("test", "-vet=off", "-run=LoadAfterStop", "./depot").want(1,
-		"^"+stuck+"$", `for b\.parcels.* at `+p.line("loads"), `made at `, `FAIL: a test can never go on: the garbage collector`, `while running TestLoadAfterStop`)
+		"^"+stuck+"$", `for b\.parcels.* at `+p.line("loads"), `made at `, `FAIL: a test can never go on: the garbage collector`, `while running TestLoadAfterStop`, `!t\.signal`)
 
 	binary := filepath.Join(t.TempDir(), "depot.exe")
 	p.lockgraph("test", "-c", "-vet=off", "-o", binary, "./depot").want(0)
@@ -52,7 +52,7 @@ func TestWaitsOfEveryKind(t *testing.T) {
 		{"OwnTimer", "", "5m", 1, []string{`(?s)--- FAIL: TestOwnTimer.*too slow\n +` + stuck, `waits for loaded.* at ` + inRoot.line("gives up")}},
 		{"WrongAnswer", "", "5m", 1, []string{`got 1`, `!lockgraph`}},
 		{"Pipe", "deadlock=100ms", "1s", 2, []string{`(?s)panic: test timed out.*lockgraph: stall: .* for readers.*waits for I/O in io\.ReadAll at ` + inRoot.line("reads"), `!stuck|FAIL`}},
-		{"ShutTwice", "deadlock=100ms", "5m", 1, []string{`^lockgraph: deadlock: .* waits for g\.mu, which it already holds$`, inRoot.line("shuts")}},
+		{"ShutTwice", "deadlock=100ms", "1m", 1, []string{`^lockgraph: deadlock: .* waits for g\.mu, which it already holds$`, inRoot.line("shuts")}},
 		{"Leak", "", "5m", 0, []string{`!lockgraph`}},
 		{"Leak|TestCleanIdleBelt", "leaks=1", "5m", 1, []string{`^lockgraph: stuck: `, `left behind by TestLeak$`, `can never wake`, `!IdleBelt`}},
 		{"Clean.*", "leaks=1,deadlock=100ms", "5m", 0, []string{

@@ -86,7 +86,7 @@ func (q *inquiry) proved(p *party) bool {
 func (q *inquiry) matters(p *party) bool {
 	a := p.actors[0]
 	switch {
-	case p.wanted, a.Leaked:
+	case p.wanted, a.Leaked && !p.Await.Framework():
 		return true
 	case q.dump.Asleep() && a.ID == 1 && !p.Await.Forever:
 		return !slices.ContainsFunc(q.parties, func(p *party) bool { return p.Test })

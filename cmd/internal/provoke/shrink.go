@@ -41,6 +41,13 @@ type shrinker struct {
 }
 
 func (k shrinker) shrink() {
+	// Steps that wait for one another may do nothing that one of them, given longer, would not.
+	for i, all := 0, k.witness.steps; len(all) > 1 && i < len(all); i++ {
+		alone := all[i]
+		if alone.For = max(alone.For, maxDelay/time.Duration(alone.Times)); k.adopt([]overlay.Step{alone}) {
+			break
+		}
+	}
 	for i := len(k.witness.steps) - 1; i >= 0; i-- {
 		k.adopt(slices.Delete(slices.Clone(k.witness.steps), i, i+1))
 	}

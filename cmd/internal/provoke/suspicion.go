@@ -62,9 +62,10 @@ func (o *options) findings(ctx context.Context, env *cli.Env, patterns []string)
 
 func suspect(f analyzer.Finding) *suspicion {
 	u := &suspicion{check: f.Check, at: lineAt(f.Position), message: f.Summary}
-	for _, side := range f.Sides {
+	for n, side := range f.Sides {
+		holds := f.Check == analyzer.Cycle && n%2 == 0 // A cycle has two sides for each edge.
 		for i, step := range side.Steps {
-			if i == len(side.Steps)-1 {
+			if i == len(side.Steps)-1 && !holds {
 				u.ends = append(u.ends, lineAt(step.Position))
 			} else {
 				u.steps = append(u.steps, lineAt(step.Position))

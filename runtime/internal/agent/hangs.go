@@ -5,6 +5,7 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lockgraph/lockgraph/runtime/graph"
@@ -107,7 +108,9 @@ func unaided(q consult.Question) (answer consult.Answer) {
 		s.Locks[i].Open = s.Locks[i].Open && !s.Survey.Asleep
 	}
 	for _, r := range s.Hangs() {
-		answer.Hangs = append(answer.Hangs, consult.Hang{Report: r, Stopped: r.Stuck})
+		if r.Kind == graph.Deadlock || !strings.HasPrefix(r.Waiters[0].Wait.Stack.Site().Func, "testing.") { // That waits for a test, which has the cause.
+			answer.Hangs = append(answer.Hangs, consult.Hang{Report: r, Stopped: r.Stuck})
+		}
 	}
 	if q.Occasion == consult.Overdue {
 		answer.Leads = s.Stalls(0)

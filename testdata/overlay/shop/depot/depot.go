@@ -51,14 +51,20 @@ func (v *Van) Send(trip time.Duration) {
 	}()
 }
 
-// A Gate is never handed off, but is locked through a helper.
-type Gate struct{ mu sync.Mutex }
+// A Gate is never handed off, but one path leaves it locked.
+type Gate struct {
+	mu   sync.Mutex
+	shut bool
+}
 
 func (g *Gate) Shut() {
 	g.mu.Lock() // shuts
+	if g.shut {
+		return
+	}
+	g.shut = true
+	g.mu.Unlock()
 }
-
-func (g *Gate) Open() { g.mu.Unlock() }
 
 // A Shift takes its locks in one order while it lasts, and in the other before and after.
 type Shift struct {

@@ -76,7 +76,7 @@ func TestPipe(t *testing.T) {
 
 func TestShutTwice(t *testing.T) {
 	keepBusy()
-	g := new(Gate)
+	g := &Gate{shut: true}
 	kept = g
 	g.Shut()
 	g.Shut()
