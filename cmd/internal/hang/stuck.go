@@ -86,6 +86,22 @@ func (b *builder) explainAwait(r *graph.Report, w *await) {
 		g.Holds, g.More = []graph.Hold{{Lock: r.Waiters[0].Wait.Lock, Stack: h.Stack, Likely: true}}, len(h.actors)-1
 		r.Holders = append(r.Holders, g)
 	}
+	if len(w.parked) > 0 && w.parked[0].Await != nil {
+		r.Notes = append(r.Notes, wakers(w.parked[0].actors[0])...)
+	}
+}
+
+// wakers says what would wake a goroutine that looks idle, and on which paths that is skipped.
+func wakers(a *actor) (notes []string) {
+	for _, c := range a.Await.Cases() {
+		if len(c.Signals()) > 0 && len(notes) < maxNamed {
+			notes = append(notes, fmt.Sprintf("goroutine %d waits for %s, and would wake if %s", a.id, c.Name, steps(c.Signals())))
+			if skips := slices.DeleteFunc(c.Skips(), func(s stacks.Step) bool { return s.Standard }); len(skips) > 0 {
+				notes = append(notes, steps(skips))
+			}
+		}
+	}
+	return notes
 }
 
 // whoShould names the functions that have the signals, and says what has become of them.

@@ -56,9 +56,13 @@ func (a *Agent) keepLookout() {
 		return
 	}
 	w := &watch{Agent: a, now: a.clock()}
-	for visit, rest := w.visit, w.period(); ; {
+	for visit, rest, last := w.visit, w.period(), time.Duration(0); ; {
 		a.lookout.Rest(int64(rest))
-		rest = max(w.period(), glanceShare*w.turn(visit))
+		cost := w.turn(visit)
+		if w.test { // On a busy machine one glance may be long only because its thread was set aside.
+			cost, last = min(cost, last, time.Second/glanceShare), cost
+		}
+		rest = max(w.period(), glanceShare*cost)
 	}
 }
 
@@ -85,8 +89,6 @@ func (w *watch) turn(visit func(id, since int64, test bool)) time.Duration {
 		if p := w.provoked; p != nil && p.deadline != 0 && w.now > p.deadline {
 			w.passDeadline()
 		}
-		// On a busy machine a glance may be long only because its thread was set aside.
-		return min(cost, time.Second/glanceShare)
 	}
 	return cost
 }
