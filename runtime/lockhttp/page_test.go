@@ -19,7 +19,7 @@ func TestPage(t *testing.T) {
 		"queued writer": {queuedWriter(), []string{"behind this writer", "read-held by"}},
 		"long ring":     {ringOf(numbered("lock", 30)...), []string{"51 more steps", "and 18 more"}},
 		"stall":         {stalled(), []string{"<h1>stalled</h1>", "chan send", "<small>compartment", "2 of 2", "0 of 8", "1m35s"}},
-		"cycle":         {predicted("fire", "water", "clay"), []string{"<h1>at risk</h1>", "order cycles", "fire held while taking water held while taking clay"}},
+		"cycle":         {predicted("fire", "water", "clay"), []string{"<h1>at risk</h1>", "order cycle<", "fire held while taking water held while taking clay"}},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, ask(serving(c.s), "/"), http.StatusOK, c.want...) })
 	}

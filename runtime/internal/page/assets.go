@@ -49,6 +49,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"count":     graph.Count,
 		"tone":      toneOf,
 		"duration":  duration,
+		"plural":    plural,
 		"thousands": thousands,
 	}).Parse(joinLines(pageHTML)))
 })

@@ -53,6 +53,13 @@ func duration(d time.Duration) string {
 	return graph.Rounded(d).String()
 }
 
+func plural(n int) (ending string) {
+	if n == 1 {
+		return ""
+	}
+	return "s"
+}
+
 func thousands(n int) string {
 	if n < 1000 {
 		return strconv.Itoa(n)
