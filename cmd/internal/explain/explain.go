@@ -21,10 +21,10 @@ the source, for locks, channels, WaitGroups, Conds, contexts and pools. It print
 each deadlock, each wait that nobody can end any more, and the holder of every
 other lock that is waited for. The program need not have used lockgraph.
 
-DUMP is a file, - for standard input, or the URL of a pprof endpoint, from which
-two dumps are taken. It may be the output of SIGQUIT, a panic or a test timeout,
-or a goroutine or goroutineleak profile, in the midst of any log. Every dump in
-it is judged. The packages, ./... by default, should be the source that the
+DUMP is a file, - for standard input, or the URL of pprof or of /debug/locks, from
+which two dumps are taken. It may be the output of SIGQUIT, a panic or a test
+timeout, or a goroutine or goroutineleak profile, in the midst of any log. Every
+dump in it is judged. The packages, ./... by default, should be the source that the
 program was built from. With no source, the goroutines are grouped by their wait.
 
 The exit status is 1 for a hang, 0 if everything was examined and there is none,

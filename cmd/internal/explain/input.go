@@ -81,6 +81,7 @@ func download(ctx context.Context, address string) (body io.ReadCloser, label st
 
 // profileURL completes the address of a server, or of its pprof index, to that
 // of its goroutine dump. Without a debug parameter, pprof would answer in binary.
+// It asks lockgraph's own page for a snapshot with every goroutine in it.
 func profileURL(address string) (*url.URL, error) {
 	u, err := fetch.Parse(address)
 	if err != nil {
@@ -92,8 +93,13 @@ func profileURL(address string) (*url.URL, error) {
 	case "pprof":
 		u = u.JoinPath("goroutine")
 	}
-	if query := u.Query(); path.Base(u.Path) == "goroutine" && query.Get("debug") != "1" {
+	switch query := u.Query(); {
+	case path.Base(u.Path) == "goroutine" && query.Get("debug") != "1":
 		query.Set("debug", "2")
+		u.RawQuery = query.Encode()
+	case path.Base(u.Path) == "locks" || query.Has("survey"):
+		query.Set("format", "json")
+		query.Set("survey", "1")
 		u.RawQuery = query.Encode()
 	}
 	return u, nil

@@ -14,7 +14,8 @@ stall=30s, it takes:
 
   suppress=FILE  known reports to leave out (default: the nearest
                  ` + suppressName + ` in the module or workspace)
-  graphdir=DIR   write each process's lock graph there, for 'lockgraph graph'`
+  graphdir=DIR   write each process's lock graph there, for 'lockgraph graph'
+  http=ADDRESS   serve a live page at /debug/locks, as with http=127.0.0.1:6061`
 
 // Test is the test subcommand.
 var Test = command(test, cli.Command{

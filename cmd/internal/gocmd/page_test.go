@@ -105,6 +105,7 @@ func TestBuiltBinaryServesItsPage(t *testing.T) {
 	s.await("stuck: 1 goroutine stuck at 1 endless wait").want(http.StatusOK, `the send at depot.go`, `!net/http`)
 	s.get(s.link).want(http.StatusOK, `<h1>stuck</h1>`, `(?s)stuck: nothing can end it.*not judged`)
 	s.get(s.link+"?format=dot").want(http.StatusOK, `^digraph`, `stuck: 1 goroutine`)
+	p.lockgraph("explain", s.link, "./cmd/courier").want(1, `^lockgraph: stuck: .*depot\.go`)
 	s.get(strings.TrimSuffix(s.link, "debug/locks")).want(http.StatusOK, `<h1>stuck</h1>`)
 }
 

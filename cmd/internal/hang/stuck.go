@@ -117,14 +117,14 @@ func (b *builder) whoShould(signals []stacks.Step, w *await) string {
 		cause, them = fmt.Sprintf("which only %s can signal", list(funcs)), "any of them"
 	}
 	if len(w.parked) > 0 {
-		return fmt.Sprintf("%s; goroutine %d would get there, but nothing can wake it", cause, w.parked[0].actors[0].id)
+		return fmt.Sprintf("%s; %s would get there, but nothing can wake it", cause, graph.Goroutine{ID: w.parked[0].actors[0].id})
 	}
 	if w.itself.Line > 0 {
 		return fmt.Sprintf("%s; the waiter would get there itself, at %s", cause, w.itself)
 	}
 	for _, a := range b.actors {
 		if a.party.actors[0] == a && slices.ContainsFunc(signals, func(s stacks.Step) bool { return a.Runs(s) }) {
-			return fmt.Sprintf("%s; goroutine %d is past that line, or works for another instance", cause, a.id)
+			return fmt.Sprintf("%s; %s is past that line, or works for another instance", cause, graph.Goroutine{ID: a.id})
 		}
 	}
 	return cause + "; no goroutine runs " + them

@@ -14,7 +14,7 @@ import (
 
 // look ends the process if a hang is certain. With guessing, it prints those that are likely to stop a test.
 func (a *Agent) look(proving, guessing bool) {
-	s := a.survey(proving && a.patience > 0)
+	s := a.survey(proving)
 	doomed := a.doomed(s)
 	lasting := func(r graph.Report) bool { return a.patience > 0 && age(r) >= a.patience }
 	if len(doomed) == 0 && !guessing && !slices.ContainsFunc(a.rings(s), lasting) {

@@ -101,11 +101,17 @@ func (q query) drawCommand() string {
 	if q.lock != "" {
 		command += "-near=" + shellWord(q.lock) + " "
 	}
-	return command + q.shellAddress() + " > locks.svg"
+	return command + shellLink(q.signed) + " > locks.svg"
 }
 
-func (q query) shellAddress() string {
-	return shellWord(strings.ReplaceAll(q.signed.String(), "'", "%27"))
+// explainCommand returns the one that judges its waits from the source. The parameter
+// tells explain that this is the page, under whatever path.
+func (q query) explainCommand() string {
+	link := q.signed
+	link.RawQuery = changed(link.Query(), "survey", "1").Encode()
+	return "lockgraph explain " + shellLink(link)
 }
+
+func shellLink(link url.URL) string { return shellWord(strings.ReplaceAll(link.String(), "'", "%27")) }
 
 func shellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -35,7 +35,7 @@ type useRow struct {
 }
 
 func (b builder) uses() uses {
-	all := uses{Idle: b.Idle, Pause: b.pause, Explain: "lockgraph explain " + b.query.shellAddress()}
+	all := uses{Idle: b.Idle, Pause: b.pause, Explain: b.query.explainCommand()}
 	if b.Survey != nil {
 		all.Surveyed = b.Survey.Time
 	}
