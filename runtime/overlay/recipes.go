@@ -41,10 +41,10 @@ func patchScheduler(p *patch) {
 	p.afterAssigning(p.function("", "newproc1"), token.ASSIGN, "newg.parentGoid", "newg.lockgraphTest = callergp.lockgraphTest")
 }
 
-// patchGoroutine adds the field last, since others know the offsets of the rest.
+// patchGoroutine adds the fields last, since others know the offsets of the rest.
 func patchGoroutine(p *patch) {
 	if g := p.structType("g"); g != nil {
-		p.insert(g.Fields.Closing, "lockgraphTest *lockgraphTest ")
+		p.insert(g.Fields.Closing, "lockgraphTest *lockgraphTest; lockgraphTimed bool ")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +69,10 @@ func TestWaitsOfEveryKind(t *testing.T) {
 			in.T = t
 			in.run(binary, "-test.timeout="+c.timeout, "-test.run=^(Test"+c.test+")$").want(c.status, append(c.want, `!DATA RACE|not all of the source`)...)
 		})
+	}
+	if strings.HasPrefix(runtime.Version(), "go1.26") { // Later ones have only timers that their channels know of.
+		p.with("LOCKGRAPH=deadlock=100ms", "GODEBUG=asynctimerchan=1").run(binary, "-test.run=^TestOwnTimer$").want(1,
+			`too slow\n +lockgraph: stuck`, `waits for loaded.* at `+inRoot.line("gives up"), `!can never go on`)
 	}
 }
 

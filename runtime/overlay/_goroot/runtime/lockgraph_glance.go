@@ -78,10 +78,8 @@ func (t *lockgraphTest) note(gp *g) {
 	t.since, t.why, t.due, t.own, t.depth = gp.waitsince, gp.waitreason, 0, false, 0
 	if lockgraphAsleep(gp) {
 		t.depth = gcallers(gp, 0, t.callers[:])
-		for sg := gp.waiting; sg != nil && t.why == waitReasonSelect; sg = sg.waitlink {
-			if c := sg.c.get(); c != nil && c.timer != nil && c.timer.period == 0 && c.timer.when > 0 && (t.due == 0 || c.timer.when < t.due) {
-				t.due = c.timer.when
-			}
+		if t.why == waitReasonSelect {
+			t.due = lockgraphDue(gp)
 		}
 	}
 	casfrom_Gscanstatus(gp, _Gscanwaiting, _Gwaiting)

@@ -23,14 +23,16 @@ func LockgraphParks(prove bool) (parks []LockgraphPark, asleep bool) {
 	asleep = NumCgoCall() <= 1 && !islibrary && !isarchive
 	stw := stopTheWorld(stwAllGoroutinesStack)
 	now := nanotime()
+	asleep = !lockgraphMarkTimed() && asleep
 	forEachGRace(func(gp *g) {
+		timed := gp.lockgraphTimed
+		gp.lockgraphTimed = false
 		if status := readgstatus(gp) &^ _Gscan; status == _Gdead || status == _Gdeadextra || isSystemGoroutine(gp, false) || lockgraphOurs(gp.startpc) {
 			return
 		}
 		asleep = asleep && lockgraphAsleep(gp)
-		parks = append(parks, lockgraphPark(gp, now))
+		parks = append(parks, lockgraphPark(gp, now, timed))
 	})
-	asleep = asleep && !lockgraphTimers()
 	startTheWorld(stw)
 	return parks, asleep
 }
@@ -48,8 +50,8 @@ func lockgraphAsleep(gp *g) bool {
 	}
 }
 
-func lockgraphPark(gp *g, now int64) LockgraphPark {
-	p := LockgraphPark{Goroutine: int64(gp.goid), Leaked: readgstatus(gp)&^_Gscan == _Gleaked}
+func lockgraphPark(gp *g, now int64, timed bool) LockgraphPark {
+	p := LockgraphPark{Goroutine: int64(gp.goid), Timer: timed, Leaked: readgstatus(gp)&^_Gscan == _Gleaked}
 	if t := gp.lockgraphTest; t != nil {
 		p.Test, p.IsTest = t.name, t.goid == gp.goid
 	}
@@ -65,27 +67,25 @@ func lockgraphPark(gp *g, now int64) LockgraphPark {
 	}
 	for sg := gp.waiting; sg != nil && gp.waitreason.isChanWait(); sg = sg.waitlink {
 		if c := sg.c.get(); c != nil {
-			p.Objects, p.Timer = append(p.Objects, uintptr(unsafe.Pointer(c))), p.Timer || c.timer != nil && c.timer.when > 0
+			p.Objects = append(p.Objects, uintptr(unsafe.Pointer(c)))
 		}
 	}
 	return p
 }
 
-// lockgraphTimers reports whether a timer of the program's is going to send, or to call a function.
-func lockgraphTimers() bool {
-	for _, pp := range allp {
-		for _, entry := range pp.timers.heap {
-			t := entry.timer
-			if t.state&timerZombie != 0 || t.when <= 0 {
-				continue
-			}
-			f, calls := t.arg.(func())
-			if t.isChan || calls && !lockgraphOurs(**(**uintptr)(unsafe.Pointer(&f))) {
-				return true
+// lockgraphMarkTimed marks the goroutines that a timer is going to wake. It reports
+// whether there is one, or a timer is going to call a function of the program's.
+func lockgraphMarkTimed() (pending bool) {
+	lockgraphEachTimer(func(t *timer, c *hchan) {
+		if f, calls := t.arg.(func()); calls {
+			pending = pending || !lockgraphOurs(**(**uintptr)(unsafe.Pointer(&f)))
+		} else if c != nil {
+			for sg := c.recvq.first; sg != nil; sg = sg.next {
+				sg.g.lockgraphTimed, pending = true, true
 			}
 		}
-	}
-	return false
+	})
+	return pending
 }
 
 // lockgraphOurs reports whether a function is the tracker's, or the end of a test's time.
