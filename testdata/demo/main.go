@@ -1,4 +1,4 @@
-// Demo tells the story of the two kilns. Run it from anywhere in the checkout:
+// Demo tells the story of the two kilns, and of a hang that is rare. Run it from anywhere in the checkout:
 //
 //	go run ./testdata/demo
 //
@@ -33,6 +33,8 @@ func story(kilnsArgs []string) []step {
 			[]string{"lockgraph", "check", "./testdata/demo/inorder"}, 0},
 		{"and it finishes.",
 			[]string{"inorder"}, 0},
+		{"The glazing booth passes its test, run after run. Under the right schedule it hangs.\n# The first time, this compiles the standard library.",
+			[]string{"lockgraph", "provoke", "./testdata/demo/glaze"}, 1},
 	}
 }
 

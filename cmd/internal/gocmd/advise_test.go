@@ -94,6 +94,8 @@ func TestABinaryReportsWhatItCanProve(t *testing.T) {
 	outcome{t: t, output: report}.want(0, `^lockgraph: stuck: goroutine \d+ waits in depot\.\(\*Belt\)\.Load for the send at depot\.go:\d+, which the garbage collector has proved`)
 
 	snapshots, _ := filepath.Glob(filepath.Join(dir, "*.json"))
-	p.with("LOCKGRAPH_CACHE="+dir).lockgraph("explain", snapshots[0], "./cmd/courier").want(1,
-		`^lockgraph: stuck: .*no goroutine runs Belt\.run$`, `^lockgraph: stuck: .*no goroutine runs Belt\.run \(likely, not certain\)$`)
+	for _, command := range []string{"explain", "graph"} {
+		p.with("LOCKGRAPH_CACHE="+dir).lockgraph(command, snapshots[0], "./cmd/courier").want(1,
+			`^lockgraph: stuck: .*no goroutine runs Belt\.run$`, `^lockgraph: stuck: .*no goroutine runs Belt\.run \(likely, not certain\)$`)
+	}
 }

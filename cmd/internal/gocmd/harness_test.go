@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
 	"github.com/lockgraph/lockgraph/cmd/internal/explain"
+	"github.com/lockgraph/lockgraph/cmd/internal/graphcmd"
 )
 
 // The tests run the real go command on the modules in testdata/overlay. The test
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	app := cli.App{Commands: []*cli.Command{Test, Run, Build, explain.Command}}
+	app := cli.App{Commands: []*cli.Command{Test, Run, Build, explain.Command, graphcmd.Command}}
 	os.Exit(app.Run(context.Background(), env, os.Args[1:]))
 }
 

@@ -5,8 +5,12 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 
+	"github.com/lockgraph/lockgraph/analyzer/stacks"
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/cmd/internal/dump"
+	"github.com/lockgraph/lockgraph/cmd/internal/hang"
 	"github.com/lockgraph/lockgraph/cmd/internal/join"
 	"github.com/lockgraph/lockgraph/cmd/internal/load"
 	"github.com/lockgraph/lockgraph/cmd/internal/render"
@@ -95,7 +99,33 @@ func (c *command) gather(ctx context.Context, env *cli.Env, args []string) (resu
 	if err != nil {
 		return result{}, err
 	}
-	return result{joined(join.NewSource(program), runs), len(runs) > 0, program.Incomplete}, nil
+	s := joined(join.NewSource(program), runs)
+	for _, run := range runs {
+		if err := finish(&s, run, stacks.NewProgram(program.Roots(), env.Rel)); err != nil {
+			return result{}, fmt.Errorf("%s: %w", run.Name, err)
+		}
+	}
+	return result{s, len(runs) > 0, program.Incomplete}, nil
+}
+
+// finish adds the hangs that a run's survey shows together with the source, but not without.
+func finish(s *graph.Snapshot, run join.Run, program *stacks.Program) error {
+	if run.Snapshot.Survey == nil {
+		return nil
+	}
+	d, err := dump.OfSurvey(run.Snapshot)
+	if err != nil {
+		return err
+	}
+	known := run.Snapshot.Verdict().Deadlocks
+	for _, r := range hang.Explain(d, program.Read(d.Goroutines), nil).Snapshot.Reports {
+		same := func(k graph.Report) bool { return k.Kind == graph.Deadlock && slices.Contains(k.Stuck, r.Stuck[0]) }
+		if r.Kind != graph.Stall && !slices.ContainsFunc(known, same) {
+			r.Notes = append(r.Notes, "in "+run.Name)
+			s.Reports = append(s.Reports, r)
+		}
+	}
+	return nil
 }
 
 // joined joins source and runs, and says what would make the answer better.
