@@ -96,8 +96,8 @@ func BenchmarkSnapshot(b *testing.B) {
 		})
 	}
 	measure("Snapshot", func() { lock.Snapshot() })
-	for _, format := range []string{"html", "json"} {
-		measure(format, func() { lockhttp.Handler().ServeHTTP(sink{io.Discard}, request("/?format="+format)) })
+	for _, query := range []string{"format=html", "format=json", "survey=1"} {
+		measure(query, func() { lockhttp.Handler().ServeHTTP(sink{io.Discard}, request("/?"+query)) })
 	}
 	dump := make([]byte, 256<<20)
 	measure("runtime.Stack", func() { runtime.Stack(dump, true) })
