@@ -22,7 +22,7 @@ const (
 	// patience is how long a slow client may keep its place among those.
 	patience = time.Minute
 	// maxSurveyed is the most goroutines that are surveyed unasked. That stops the
-	// world for about a millisecond for each surveyedPerMillisecond.
+	// world for a millisecond for each surveyedPerMillisecond, or longer if their stacks are deep.
 	maxSurveyed            = 10_000
 	surveyedPerMillisecond = 200
 )
@@ -125,7 +125,7 @@ func (h *handler) look(ctx context.Context, q query) sight {
 type sight struct {
 	graph.Snapshot
 	verdict graph.Verdict
-	// pause is about how long a survey stops the world.
+	// pause is the least time for which a survey stops the world.
 	pause time.Duration
 }
 

@@ -18,7 +18,7 @@ type uses struct {
 	Held, Waiting, Parked, Idle int
 	Longest                     time.Duration
 	// Surveyed is when channels and groups were looked at. If it is zero, they were
-	// not, and Pause is about how long that would stop the world.
+	// not, and Pause is the least time for which that would stop the world.
 	Surveyed time.Time
 	Pause    time.Duration
 	// Explain is the command that judges them.
