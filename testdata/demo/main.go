@@ -33,8 +33,8 @@ func story(kilnsArgs []string) []step {
 			[]string{"lockgraph", "check", "./testdata/demo/inorder"}, 0},
 		{"and it finishes.",
 			[]string{"inorder"}, 0},
-		{"The glazing booth passes its test, run after run. Under the right schedule it hangs.\n# The first time, this compiles the standard library.",
-			[]string{"lockgraph", "provoke", "./testdata/demo/glaze"}, 1},
+		{"The bell passes its test, run after run. Under the right schedule it hangs.\n# The first time, this compiles the standard library.",
+			[]string{"lockgraph", "provoke", "-failfast", "./testdata/demo/bell"}, 1},
 	}
 }
 
