@@ -30,11 +30,23 @@ func waits(reports []graph.Report) (lines []line) {
 	return lines
 }
 
-// isIn reports whether a run has hung with goroutines at those lines.
+// isAt reports whether goroutines that wait at these lines make this hang. A ring needs
+// each of its members. Who is left waiting for a lost signal differs from run to run.
+func (h *hang) isAt(lines []line) bool {
+	own := waits(h.reports)
+	if len(own) == 0 || h.reports[0].Kind == graph.Deadlock {
+		return includes(lines, own)
+	}
+	return slices.ContainsFunc(own, func(l line) bool { return slices.Contains(lines, l) })
+}
+
+// isIn reports whether a run has hung in this way.
 func (h *hang) isIn(tr trial) bool {
-	return tr.Hung && !slices.ContainsFunc(waits(h.reports), func(l line) bool {
-		return !slices.ContainsFunc(tr.Blocked, func(f graph.Frame) bool { return lineOf(f) == l })
-	})
+	var lines []line
+	for _, f := range tr.Blocked {
+		lines = append(lines, lineOf(f))
+	}
+	return tr.Hung && h.isAt(lines)
 }
 
 // found records a hang. A schedule that may have been lucky is run again, and yields to a later one until that works.
@@ -44,8 +56,7 @@ func (s *search) found(t *test, tr trial) {
 	}
 	h := &hang{test: t, reports: tr.Hangs, witness: tr}
 	same := func(o *hang) bool {
-		mine, theirs := waits(h.reports), waits(o.reports)
-		return (len(mine) > 0 || o.test == t) && includes(mine, theirs) && includes(theirs, mine)
+		return (len(waits(h.reports)) > 0 || o.test == t) && h.isAt(waits(o.reports)) && o.isAt(waits(h.reports))
 	}
 	if i := slices.IndexFunc(s.hangs, same); i < 0 {
 		s.hangs = append(s.hangs, h)
