@@ -66,7 +66,8 @@ func TestFindShrinkReplayAndRepair(t *testing.T) {
 	passes := marked(t, shop, "passes")
 	got := shop.Run(t, Command, "-run=^TestPass$", "./rare")
 	want(t, got, 1, `^lockgraph: stuck: .* for h\.parcels`, passes, `!t\.signal`,
-		`hung when\n    Shut \(rare\.go:\d+\) ran between the Lock at `+marked(t, shop, "checks")+` and the send at `+passes+`\nThis schedule hung`)
+		// The sender may be late, or the porter.
+		`hung when\n    Shut \(rare\.go:\d+\) ran (between the Lock at `+marked(t, shop, "checks")+` and the send at `+passes+`|before the select at )`)
 	schedule := regexp.MustCompile(`(?m)^    lockgraph provoke -run '\^TestPass\$' -replay '(.*)' example.com/shop/rare$`).FindStringSubmatch(got.Stdout)
 	if schedule == nil {
 		t.Fatalf("there is no replay command in:\n%s", got.Stdout)
@@ -87,13 +88,14 @@ func TestFindShrinkReplayAndRepair(t *testing.T) {
 	}
 	want(t, replayAfter("package rare\n", "package rare\n\n\n"), 1, `^lockgraph: stuck: `, `is taken to have moved to line`, `the replay hung`)
 	want(t, replayAfter("make(chan int)", "make(chan int, 1)"), 0, `the replay passed in 20 runs`)
-	want(t, replayAfter("h.parcels <- parcel // passes", "h.PassSafely(parcel)"), 2, `sites are gone: TestPass does not come to the send at `+passes+` in Pass`)
+	want(t, replayAfter("h.parcels <- parcel // passes", "h.PassSafely(parcel)", "func NewHatch() *Hatch {", "var NewHatch = open\n\nfunc open() *Hatch {"), 2,
+		`sites are gone: TestPass does not come to the (send at `+passes+` in Pass|select at .* in NewHatch)`)
 }
 
 func TestEachSuspicionHasAVerdict(t *testing.T) {
 	got := inShop(t).Run(t, Command, "-json", "-run=^TestWeigh$", "./rare")
 	var r result
-	if err := json.Unmarshal([]byte(got.Stdout), &r); err != nil || got.Status != 1 || r.Version != 1 || len(r.Hangs) != 1 || len(r.Hangs[0].Delays) != 1 {
+	if err := json.Unmarshal([]byte(got.Stdout), &r); err != nil || got.Status != 1 || r.Version != 1 || len(r.Hangs) != 1 || len(r.Hangs[0].Delays) == 0 || len(r.Suspicions) != 2 {
 		t.Fatalf("%v: %+v", err, got)
 	}
 	cycles := map[verdict]string{}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lockgraph/lockgraph/cmd/internal/cli"
+	"github.com/lockgraph/lockgraph/runtime/graph"
 	"github.com/lockgraph/lockgraph/runtime/overlay"
 )
 
@@ -90,6 +91,48 @@ func TestALuckyHangYieldsToOneThatRepeats(t *testing.T) {
 	})
 	if len(s.hangs) != 1 || s.hangs[0].repeated != attempts {
 		t.Errorf("got %d hangs, after %d runs", len(s.hangs), s.runs)
+	}
+}
+
+func TestShrinkingLeavesNoHangToAToss(t *testing.T) {
+	for _, c := range []struct{ given, needed int }{{0, 2}, {2, 2}, {1, 0}} {
+		runs := 0
+		run := func(steps []overlay.Step) trial {
+			tr := trial{steps: steps}
+			tr.Points, tr.Effects = []overlay.Point{{Site: siteAt(1), Recvs: 3}}, make([]overlay.Effect, len(steps))
+			runs++
+			tr.Hung = len(steps) > 0 && (c.needed == 0 || steps[0].Prefer == c.needed || steps[0].Prefer == 0 && runs%4 > 0)
+			return tr
+		}
+		h := &hang{witness: run([]overlay.Step{{At: siteAt(1), From: 1, Times: 1, Prefer: c.given}})}
+		if (shrinker{h, run}).shrink(); h.witness.steps[0].Prefer != c.needed || h.repeated != attempts {
+			t.Errorf("%+v: it was shrunk to %+v, which hung %d times", c, h.witness.steps, h.repeated)
+		}
+	}
+}
+
+func TestWhichHangsAreOne(t *testing.T) {
+	for _, c := range []struct {
+		kind        graph.Kind
+		first, next []int
+		hangs       int
+	}{
+		{graph.Stuck, []int{1, 2}, []int{2, 3}, 1},
+		{graph.Stuck, []int{1}, []int{3}, 2},
+		{graph.Deadlock, []int{1, 2}, []int{2, 1}, 1},
+		{graph.Deadlock, []int{1, 2}, []int{2, 3}, 2},
+	} {
+		s, pool := new(search), new(test)
+		for _, lines := range [][]int{c.first, c.next} {
+			r := graph.Report{Kind: c.kind}
+			for _, n := range lines {
+				r.Waiters = append(r.Waiters, graph.Goroutine{Wait: &graph.Wait{Stack: graph.Stack{{File: "/pool.go", Line: n}}}})
+			}
+			s.found(pool, trial{Outcome: overlay.Outcome{Hangs: []graph.Report{r}}})
+		}
+		if len(s.hangs) != c.hangs {
+			t.Errorf("%+v: got %d hangs", c, len(s.hangs))
+		}
 	}
 }
 

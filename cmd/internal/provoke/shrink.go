@@ -14,6 +14,8 @@ const (
 	shrinkFor = 20 * time.Second
 	// attempts is how often the final schedule is tried.
 	attempts = 5
+	// A simpler schedule must hang twice in a row, and noToss times to show that no select's choice matters.
+	twice, noToss = 2, 6
 	// patient is how long a step waits for a point that is known to come.
 	patient = 2 * time.Second
 )
@@ -44,15 +46,16 @@ func (k shrinker) shrink() {
 	// Steps that wait for one another may do nothing that one of them, given longer, would not.
 	for i, all := 0, k.witness.steps; len(all) > 1 && i < len(all); i++ {
 		alone := all[i]
-		if alone.For = max(alone.For, maxDelay/time.Duration(alone.Times)); k.adopt([]overlay.Step{alone}) {
+		if alone.For = max(alone.For, maxDelay/time.Duration(alone.Times)); k.adopt([]overlay.Step{alone}, twice) {
 			break
 		}
 	}
 	for i := len(k.witness.steps) - 1; i >= 0; i-- {
-		k.adopt(slices.Delete(slices.Clone(k.witness.steps), i, i+1))
+		k.adopt(slices.Delete(slices.Clone(k.witness.steps), i, i+1), twice)
 	}
 	for i := range k.witness.steps {
 		k.simplify(i)
+		k.settleChoice(i)
 	}
 	for range attempts {
 		if tr := k.try(k.witness.steps); !tr.cut {
@@ -63,18 +66,34 @@ func (k shrinker) shrink() {
 	}
 }
 
-// simplify drops the choice and the visits that a step can do without. Then it has the
+// edit adopts the schedule with one step changed.
+func (k shrinker) edit(i, runs int, change func(*overlay.Step)) bool {
+	steps := slices.Clone(k.witness.steps)
+	change(&steps[i])
+	return k.adopt(steps, runs)
+}
+
+// settleChoice has a delayed select prefer a case if, and only if, that matters.
+// The delay may make several cases ready, and so leave the hang to a toss.
+func (k shrinker) settleChoice(i int) {
+	step, cases := k.witness.steps[i], 0
+	for _, p := range k.witness.Points {
+		if p.Site == step.At {
+			cases = p.Sends + p.Recvs
+		}
+	}
+	for prefer := 0; cases > 1 && prefer <= cases; prefer++ {
+		if k.edit(i, noToss, func(s *overlay.Step) { s.Prefer = prefer }) || step.Prefer > 0 {
+			return
+		}
+	}
+}
+
+// simplify drops the visits that a step can do without. Then it has the
 // step wait for the first point that is enough, in place of a length of time.
 func (k shrinker) simplify(i int) {
 	step := func() overlay.Step { return k.witness.steps[i] }
-	edit := func(change func(*overlay.Step)) bool {
-		steps := slices.Clone(k.witness.steps)
-		change(&steps[i])
-		return k.adopt(steps)
-	}
-	if step().Prefer != 0 {
-		edit(func(s *overlay.Step) { s.Prefer = 0 })
-	}
+	edit := func(change func(*overlay.Step)) bool { return k.edit(i, twice, change) }
 	if visit := k.witness.Effects[i].Visit; step().Times > 1 && visit > 0 {
 		_ = edit(func(s *overlay.Step) { s.From, s.Times = visit, 1 }) || visit > step().From && edit(func(s *overlay.Step) { s.Times = 1 })
 	}
@@ -89,14 +108,14 @@ func (k shrinker) simplify(i int) {
 	}
 }
 
-// adopt takes a schedule that hangs twice in a row.
-func (k shrinker) adopt(steps []overlay.Step) bool {
-	if !k.isIn(k.try(steps)) {
-		return false
+// adopt takes a schedule that hangs in so many runs in a row.
+func (k shrinker) adopt(steps []overlay.Step, runs int) bool {
+	var tr trial
+	for range runs {
+		if tr = k.try(steps); !k.isIn(tr) {
+			return false
+		}
 	}
-	tr := k.try(steps)
-	if k.isIn(tr) {
-		k.witness = tr
-	}
-	return k.isIn(tr)
+	k.witness = tr
+	return true
 }

@@ -57,7 +57,10 @@ func (o *options) findings(ctx context.Context, env *cli.Env, patterns []string)
 			all = append(all, suspect(f))
 		}
 	}
-	return all, program.Incomplete
+	// A bypass of the ordered helper that is part of a cycle suspects the same hang.
+	return slices.DeleteFunc(slices.Clone(all), func(u *suspicion) bool {
+		return u.check == analyzer.Unordered && slices.ContainsFunc(all, func(v *suspicion) bool { return v.check == analyzer.Cycle && slices.Contains(v.ends, u.at) })
+	}), program.Incomplete
 }
 
 func suspect(f analyzer.Finding) *suspicion {
