@@ -22,6 +22,7 @@ import (
 	"golang.org/x/tools/container/intsets"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -41,6 +42,8 @@ type Program struct {
 	numbers map[outline.Object]int
 	methods map[string]map[string][]string // by package and type
 
+	partial bool // see [Part]
+
 	unread []*Func
 	dirty  []*node
 }
@@ -51,6 +54,7 @@ type Func struct {
 	Record  *record.Record
 	Ops     []Op
 	Callers []*Op
+	Exposed bool // in a [Part], code out of sight can call it
 
 	nodes []*node
 	graph *graph
@@ -65,6 +69,7 @@ type Op struct {
 	// Cancels lists the contexts whose cancel func it may call.
 	Cancels []int
 
+	role       known.Role
 	dispatched map[*node]bool // the embedded interfaces that the call has gone on through
 }
 
@@ -73,6 +78,7 @@ type node struct {
 	has, fresh intsets.Sparse
 	next       []*node
 	watchers   []func(object int)
+	open       bool // code out of sight reads and writes it
 }
 
 // New returns a program with the given packages, of which nothing is read yet.
@@ -92,7 +98,7 @@ func (p *Program) Func(id summary.FuncID) *Func {
 		if o := r.Outlines.Funcs.Get(id); o != nil {
 			f = &Func{Func: o, Record: r, Ops: make([]Op, len(o.Ops)), nodes: make([]*node, 1+o.Nodes)}
 			for i := range f.Ops {
-				f.Ops[i] = Op{Op: &o.Ops[i], Func: f, Index: i}
+				f.Ops[i] = Op{Op: &o.Ops[i], Func: f, Index: i, role: p.roleOf(o.Ops[i].Callee)}
 			}
 			for _, s := range f.Slots {
 				f.nodes[s.Node] = p.slot(s.Name)
@@ -102,6 +108,13 @@ func (p *Program) Func(id summary.FuncID) *Func {
 		p.funcs[id] = f
 	}
 	return f
+}
+
+func (p *Program) roleOf(id summary.FuncID) known.Role {
+	if role := known.StandIn(id); role != known.NoRole && p.records[id.Type.Pkg] == nil {
+		return role
+	}
+	return known.RoleOf(id)
 }
 
 // Solve reads all that the functions asked for so far can call, and reports whether there were any.
@@ -120,6 +133,9 @@ func (p *Program) Solve() (grew bool) {
 func (p *Program) read(f *Func) {
 	for _, s := range f.Seeds {
 		p.add(f.node(s.Node), p.number(s.Object))
+	}
+	if p.partial {
+		p.openSlots(f)
 	}
 	for _, m := range f.Moves {
 		p.connect(f.node(m.From.Node), f.node(m.To), m.From.Shared)

@@ -18,7 +18,7 @@ func (op *Op) Role() known.Role {
 	if op.Kind != outline.Call {
 		return known.NoRole
 	}
-	return known.RoleOf(op.Callee)
+	return op.role
 }
 
 // A call is an op with the values that it passes and gets back, which a library function may hold back.
@@ -71,6 +71,8 @@ func (p *Program) callValue(c call, value *node) {
 func (p *Program) invoke(c call, receiver *node, method string) {
 	p.watch(receiver, func(object int) {
 		switch o := p.objects[object]; {
+		case p.partial && (o.Kind == outline.Unknown || o.Kind == outline.Boxed && p.records[o.ID.Type.Pkg] == nil):
+			p.callUnseen(c)
 		case o.Kind == outline.Boxed:
 			p.dispatch(c, o.ID.Type, method, maxEmbedding)
 		case method == "Done" && len(c.results) == 1 && (o.Kind >= outline.Context || o.Kind == outline.Unknown):
@@ -105,8 +107,8 @@ func (p *Program) dispatch(c call, t ident.TypeID, method string, depth int) {
 }
 
 func (p *Program) callFunc(c call, id summary.FuncID) {
-	if role := known.RoleOf(id); role != known.NoRole && id == c.Callee {
-		p.callLibrary(c.Op, role)
+	if c.role != known.NoRole && id == c.Callee {
+		p.callLibrary(c.Op, c.role)
 		return
 	}
 	f := p.Func(id)
@@ -195,7 +197,9 @@ var made = map[known.Role]outline.ObjectKind{
 func (p *Program) makeResults(op *Op, role known.Role, parent *node) {
 	for i, result := range op.Results {
 		n := op.Func.node(result.Node)
-		if role == known.MakesEndless {
+		if role == known.MakesVariable && i > 0 { // the context of a group
+			p.add(n, p.number(outline.Object{Kind: outline.Unknown}))
+		} else if role == known.MakesEndless {
 			p.add(n, p.number(outline.Object{Kind: outline.Endless}))
 		} else if role != known.PassesOn {
 			p.add(n, p.number(outline.Object{Kind: made[role], ID: op.Func.ID, Op: op.Index + 1}))

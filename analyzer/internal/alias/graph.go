@@ -1,15 +1,23 @@
 package alias
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
+)
 
 // A graph is the control flow between the ops of a function.
 type graph struct {
-	first, end []int // the ops of each block
+	first, end []int                  // the ops of each block
+	branches   map[int]outline.Branch // by block
 }
 
 func (f *Func) blocks() *graph {
 	if f.graph == nil {
-		f.graph = &graph{make([]int, len(f.Blocks)), make([]int, len(f.Blocks))}
+		f.graph = &graph{make([]int, len(f.Blocks)), make([]int, len(f.Blocks)), map[int]outline.Branch{}}
+		for _, b := range f.Branches {
+			f.graph.branches[b.Block] = b
+		}
 		for i, op := range slices.Backward(f.Ops) {
 			f.graph.first[op.Block], f.graph.end[op.Block] = i, max(f.graph.end[op.Block], i+1)
 		}

@@ -35,6 +35,7 @@ const (
 	Releases
 	StopsTimer
 	ResetsTimer
+	GroupLimit // makes GroupGo wait for room
 )
 
 const (
@@ -93,6 +94,20 @@ var roles = func() map[summary.FuncID]Role {
 
 // RoleOf returns the role of a function.
 func RoleOf(id summary.FuncID) Role { return roles[id] }
+
+// Errgroup is the type that is followed in its source where that is at hand, and otherwise by [StandIn].
+var Errgroup = ident.TypeID{Pkg: "golang.org/x/sync/errgroup", Name: "Group"}
+
+// StandIn returns the role of a function of package errgroup.
+func StandIn(id summary.FuncID) Role {
+	if id.Type.Pkg != Errgroup.Pkg {
+		return NoRole
+	}
+	return map[string]Role{"WithContext": MakesVariable, "Go": GroupGo, "TryGo": GroupGo, "Wait": GroupWait, "SetLimit": GroupLimit}[id.Name]
+}
+
+// Permits reports whether the function is one of package limit, whose permits are followed as locks are.
+func Permits(id summary.FuncID) bool { return id.Type.Pkg == limitPath }
 
 // Makes reports whether the function returns a new object.
 func (r Role) Makes() bool { return MakesVariable <= r && r <= MakesTimer }

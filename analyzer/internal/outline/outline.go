@@ -1,4 +1,4 @@
-// Package outline describes a function by what a stack trace is read against: its
+// Package outline describes a function by what it takes to follow waits: its
 // calls and channel operations, and how channels, funcs and interfaces get there.
 //
 //	func (c *Conn) start() { done := make(chan bool); c.done = done; go c.loop() }
@@ -14,8 +14,11 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/wire"
 )
 
-// A Package is what it takes to read a stack trace against a package. No check decodes them.
+// A Package is what it takes to follow the waits of a package, and to read a stack trace against it.
 type Package struct {
+	Size    int                         // the number of functions
+	Waiting wire.Lazy[[]summary.FuncID] // those that handle a channel, a WaitGroup or the like, or take from a pool
+
 	Funcs   wire.Table[summary.FuncID, *Func]
 	Files   wire.Table[string, []Span]          // by the name that positions have
 	Embeds  wire.Lazy[map[ident.TypeID][]Embed] // of the structs that have embedded fields
@@ -45,12 +48,48 @@ type Func struct {
 	Blocks   [][]int  // the successors of each
 	Ops      []Op     // block by block, in dominator preorder
 	Returns  []Origin // of the first result, where it is not nil
+	Branches []Branch
+	Accesses []Access
+	End      int // the line of its closing brace
 
 	// Nodes counts the nodes. They start at 1, with the parameters and then the results.
 	Nodes, Results int
 	Slots          []Slot
 	Moves          []Move
 	Seeds          []Seed
+}
+
+// A Branch says what is known of how a block ends.
+type Branch struct {
+	Kind  BranchKind
+	Block int
+	Side  int  // the successor of which the kind speaks
+	Op    int  // for Chosen and Closed, the index of the channel operation
+	Node  Node // for IsNil
+}
+
+// A BranchKind is a kind of test.
+type BranchKind uint8
+
+// The kinds of branch.
+const (
+	Chosen     BranchKind = iota // a select has picked the case
+	Closed                       // the receive has found its channel closed
+	IsNil                        // the channel or the like is nil
+	Exhausted                    // the condition of a loop ends it
+	Correlated                   // it tests a local flag, or what the function also tests elsewhere
+	Panics                       // the block has no successor, and does not return
+)
+
+// An Access is a read or write of a field that lies beside a sync.Cond.
+type Access struct {
+	Field       ident.Field
+	Block, Next int // Next is the index that an op in its place would have
+	Line        int
+	Write       bool
+	// Flag says that a constant bool is written, or that the block ends by testing the bool that is read.
+	Flag  bool
+	Value bool // that is written
 }
 
 // A ParamKind says which word of a printed argument is an object's address.
@@ -71,6 +110,7 @@ type Node int
 type Slot struct {
 	Node Node
 	Name string
+	Open bool // an importer can name it
 }
 
 // Slots that are no field or variable.
@@ -113,6 +153,7 @@ type Object struct {
 	Elem string // a channel's element type, unless that is generic
 	Op   int    // the op of function ID that makes it, counted from 1
 	Line int    // where a channel is set to nil
+	Size int    // of a buffer; zero if it is computed
 }
 
 // An ObjectKind says what an object is.
@@ -156,8 +197,8 @@ type Op struct {
 	// Callee is what a static call calls. A call through an interface has only
 	// the Name, and the interface for its first argument. Any other calls Value.
 	Callee  summary.FuncID
-	Value   Operand // the func that is called, or the channel
-	Args    []Operand
+	Value   Operand   // the func that is called, or the channel
+	Args    []Operand // for a Send, the value
 	Results []Operand
 
 	Async, Deferred bool
@@ -171,4 +212,6 @@ type Comm struct {
 	Line   int // of the operation itself, also within a select
 	Cases  int // of its select, or 1
 	Blocks bool
+	Field  bool // the channel is read from a field or package variable just before
+	Ranges bool // a receive that goes on until the channel is closed
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
+	"github.com/lockgraph/lockgraph/analyzer/internal/wire"
 )
 
 type builder struct {
@@ -26,11 +27,13 @@ type builder struct {
 	fn    *ssa.Function
 	nodes map[ssa.Value]outline.Node
 	slots map[string]outline.Node
-	made  map[ssa.Value]int // the op that yields a value, counted from 1
+	made  map[ssa.Value]int   // the op that yields a value, counted from 1
+	cases map[*ssa.Select]int // the index of the first op of each
 	// tuples holds the nodes of the values that have several.
 	tuples map[ssa.Value][]outline.Operand
 	block  int
 	site   int
+	waits  bool // it belongs among [outline.Package.Waiting]
 }
 
 // Add outlines fn. Sites gives the place of its instructions among the sites of its [record.Func].
@@ -40,7 +43,7 @@ func (p *Package) Add(fn *ssa.Function, sites map[ssa.Instruction]int) {
 		return
 	}
 	b := &builder{Package: p, Func: &outline.Func{ID: id, Captured: len(fn.FreeVars), Results: fn.Signature.Results().Len()}, fn: fn,
-		nodes: map[ssa.Value]outline.Node{}, slots: map[string]outline.Node{}, made: map[ssa.Value]int{}, tuples: map[ssa.Value][]outline.Operand{}}
+		nodes: map[ssa.Value]outline.Node{}, slots: map[string]outline.Node{}, made: map[ssa.Value]int{}, cases: map[*ssa.Select]int{}, tuples: map[ssa.Value][]outline.Operand{}}
 	b.declare()
 	b.Blocks = make([][]int, len(fn.Blocks))
 	for _, block := range fn.DomPreorder() {
@@ -51,10 +54,15 @@ func (p *Package) Add(fn *ssa.Function, sites map[ssa.Instruction]int) {
 		for _, instr := range block.Instrs {
 			b.site = sites[instr]
 			b.add(instr)
+			b.addAccess(instr)
 		}
 	}
 	b.joinPhis()
+	b.addBranches()
 	p.Funcs.Set(id, b.Func)
+	if p.Size++; b.waits {
+		p.Waiting = wire.Of(append(p.Waiting.Get(), id))
+	}
 }
 
 func (b *builder) declare() {
@@ -68,8 +76,8 @@ func (b *builder) declare() {
 	if syntax := b.fn.Syntax(); syntax != nil {
 		_, b.LoopBody = syntax.(*ast.RangeStmt)
 		start := b.fset.Position(syntax.Pos())
-		b.File = start.Filename
-		b.Files.Set(b.File, append(b.Files.Get(b.File), outline.Span{Func: b.ID, First: start.Line, Last: b.line(syntax.End() - 1)}))
+		b.File, b.End = start.Filename, b.line(syntax.End()-1)
+		b.Files.Set(b.File, append(b.Files.Get(b.File), outline.Span{Func: b.ID, First: start.Line, Last: b.End}))
 	}
 }
 
@@ -118,17 +126,23 @@ func (b *builder) addComm(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Send:
 		b.move(instr.X, instr.Chan)
-		b.emit(b.comm(outline.Send, instr.Chan, instr.Pos()), instr.Pos())
+		op := b.comm(outline.Send, instr.Chan, instr.Pos())
+		op.Args = []outline.Operand{b.operand(instr.X)}
+		b.emit(op, instr.Pos())
 	case *ssa.UnOp:
 		if instr.Op == token.ARROW {
-			b.emit(b.comm(outline.Recv, instr.X, instr.Pos()), instr.Pos())
+			op := b.comm(outline.Recv, instr.X, instr.Pos())
+			op.Comm.Ranges = instr.Block().Comment == "rangechan.loop"
+			b.emit(op, instr.Pos())
+			b.made[instr] = len(b.Ops)
 		}
 	case *ssa.Select:
 		b.tuples[instr] = make([]outline.Operand, 2) // the index, and whether it received
+		b.cases[instr] = len(b.Ops)
 		for _, s := range instr.States {
 			op := b.comm(outline.Recv, s.Chan, s.Pos)
 			if s.Send != nil {
-				op.Kind = outline.Send
+				op.Kind, op.Args = outline.Send, []outline.Operand{b.operand(s.Send)}
 				b.move(s.Send, s.Chan)
 			} else {
 				b.tuples[instr] = append(b.tuples[instr], op.Value)
@@ -140,14 +154,33 @@ func (b *builder) addComm(instr ssa.Instruction) {
 }
 
 func (b *builder) comm(kind outline.OpKind, ch ssa.Value, pos token.Pos) outline.Op {
-	return outline.Op{Kind: kind, Value: b.operand(ch), Comm: &outline.Comm{Name: spell(ch), Elem: elemOf(ch.Type()), Line: b.line(pos), Cases: 1, Blocks: kind != outline.Close}}
+	b.waits = true
+	return outline.Op{Kind: kind, Value: b.operand(ch), Comm: &outline.Comm{
+		Name: spell(ch), Elem: elemOf(ch.Type()), Line: b.line(pos), Cases: 1, Blocks: kind != outline.Close, Field: b.justRead(ch),
+	}}
+}
+
+// justRead reports whether v is loaded from a field or package variable in the block at hand.
+func (b *builder) justRead(v ssa.Value) bool {
+	load, ok := v.(*ssa.UnOp)
+	if !ok || load.Block().Index != b.block {
+		return false
+	}
+	switch load.X.(type) {
+	case *ssa.FieldAddr, *ssa.Global:
+		return true
+	}
+	return false
 }
 
 func channelOf(instr *ssa.MakeChan) outline.Object {
-	if size, ok := instr.Size.(*ssa.Const); ok && size.Int64() == 0 {
-		return outline.Object{Kind: outline.Channel, Elem: elemOf(instr.Type())}
+	o := outline.Object{Kind: outline.Buffered, Elem: elemOf(instr.Type())}
+	if size, ok := instr.Size.(*ssa.Const); ok {
+		if o.Size = int(size.Int64()); o.Size == 0 {
+			o.Kind = outline.Channel
+		}
 	}
-	return outline.Object{Kind: outline.Buffered, Elem: elemOf(instr.Type())}
+	return o
 }
 
 func (b *builder) addAlloc(instr *ssa.Alloc) {
@@ -161,7 +194,7 @@ func (b *builder) addMake(v ssa.Value, o outline.Object) {
 	t := ident.TypeOf(v.Type())
 	b.emit(outline.Op{Kind: outline.Make, Callee: summary.FuncID{Type: t}}, v.Pos())
 	o.ID, o.Op, b.made[v] = b.ID, len(b.Ops), len(b.Ops)
-	if o.Kind != outline.Variable || known.Awaited(t) {
+	if o.Kind != outline.Variable || tracked(t) {
 		b.seed(b.node(v), o)
 	}
 }
@@ -207,6 +240,7 @@ func (b *builder) addCall(instr ssa.CallInstruction) {
 		op = b.comm(outline.Close, call.Args[0], call.Pos())
 	case *ssa.Function:
 		op.Callee = b.function(callee)
+		b.waits = b.waits || op.Callee.Type.Pkg == known.SQL && known.RoleOf(op.Callee).Waits()
 		if op.Callee.Name == "Add" && known.Awaited(op.Callee.Type) && isNegative(call.Args[1]) {
 			op.Callee.Name = "Done"
 		}

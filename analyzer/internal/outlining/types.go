@@ -20,11 +20,12 @@ type Package struct {
 	fset     *token.FileSet
 	contents map[types.Type]content
 	names    map[*types.Var]string
+	monitors map[*types.Struct]bool // whether each has a sync.Cond
 }
 
 // New returns a Package that fills out. It starts with the types that info declares.
 func New(out *outline.Package, fset *token.FileSet, info *types.Info, sizes types.Sizes) *Package {
-	p := &Package{Package: out, fset: fset, contents: map[types.Type]content{}, names: map[*types.Var]string{}}
+	p := &Package{Package: out, fset: fset, contents: map[types.Type]content{}, names: map[*types.Var]string{}, monitors: map[*types.Struct]bool{}}
 	out.Embeds, out.Offsets = wire.Of(map[ident.TypeID][]outline.Embed{}), wire.Of(map[ident.Class]int64{})
 	var declared []types.Object
 	for _, object := range info.Defs {
@@ -156,7 +157,7 @@ func (p *Package) content(t types.Type) content {
 // contentOf leaves out the empty interface, which has one slot, and errors, whose methods wait for nothing.
 func contentOf(t types.Type, depth int) content {
 	holds := func(elem types.Type) bool { return depth > 0 && contentOf(elem, depth-1) != nothing }
-	if known.Awaited(ident.TypeOf(t)) {
+	if tracked(ident.TypeOf(t)) {
 		return own
 	}
 	switch u := t.Underlying().(type) {
@@ -181,6 +182,27 @@ func contentOf(t types.Type, depth int) content {
 		}
 	}
 	return nothing
+}
+
+// tracked reports whether each variable of a struct type is an object.
+func tracked(t ident.TypeID) bool { return known.Awaited(t) || t == known.Errgroup }
+
+// awaited reports whether t is waited on, or holds what is. Timers do not count: most code only reads the clock with them.
+func awaited(t types.Type) bool {
+	for range maxNesting {
+		if id := ident.TypeOf(t); tracked(id) {
+			return id.Pkg != "time"
+		}
+		switch u := t.Underlying().(type) {
+		case *types.Chan:
+			return true
+		case interface{ Elem() types.Type }:
+			t = u.Elem()
+		default:
+			return false
+		}
+	}
+	return false
 }
 
 func isTypeParam(t types.Type) bool {

@@ -2,6 +2,7 @@ package outlining
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -66,7 +67,7 @@ func (b *builder) node(v ssa.Value) outline.Node {
 	n, ok := b.nodes[v]
 	if !ok {
 		n = b.findNode(v)
-		b.nodes[v] = n
+		b.nodes[v], b.waits = n, b.waits || awaited(v.Type())
 	}
 	return n
 }
@@ -76,7 +77,7 @@ func (b *builder) findNode(v ssa.Value) outline.Node {
 	case *ssa.Const:
 		return 0
 	case *ssa.Global:
-		return b.variable(v.String(), ident.TypeID{}, v.Type())
+		return b.variable(v.String(), ident.TypeID{}, v.Type(), token.IsExported(v.Name()))
 	case *ssa.Function:
 		return b.seed(b.newNode(), outline.Object{Kind: outline.Function, ID: b.function(v)})
 	case *ssa.MakeClosure:
@@ -121,18 +122,24 @@ func (b *builder) field(object ssa.Value, index int) outline.Node {
 	t, _ := ident.Deref(object.Type())
 	s, ok := t.Underlying().(*types.Struct)
 	if owner := ident.TypeOf(t); ok && !known.Awaited(owner) {
-		return b.variable(b.slotOf(s.Field(index), owner), owner, types.NewPointer(s.Field(index).Type()))
+		f := s.Field(index)
+		return b.variable(b.slotOf(f, owner), owner, types.NewPointer(f.Type()), f.Exported() && token.IsExported(owner.Name))
 	}
 	return b.node(object) // a timer stands for its channel
 }
 
 // variable returns the slot of a field or package variable, which may be a WaitGroup or the like itself.
-func (b *builder) variable(name string, owner ident.TypeID, address types.Type) outline.Node {
-	t, _ := ident.Deref(address)
-	if _, pointer := ident.Deref(t); !pointer && known.Awaited(ident.TypeOf(t)) && b.slots[name] == 0 {
-		b.seed(b.slot(name), outline.Object{Kind: outline.Variable, ID: summary.FuncID{Type: owner, Name: name}})
+func (b *builder) variable(name string, owner ident.TypeID, address types.Type, open bool) outline.Node {
+	if n := b.slots[name]; n != 0 {
+		return n
 	}
-	return b.slot(name)
+	n := b.slot(name)
+	b.Slots[len(b.Slots)-1].Open = open
+	t, _ := ident.Deref(address)
+	if _, pointer := ident.Deref(t); !pointer && tracked(ident.TypeOf(t)) {
+		b.seed(n, outline.Object{Kind: outline.Variable, ID: summary.FuncID{Type: owner, Name: name}})
+	}
+	return n
 }
 
 // box follows x into an interface.
@@ -231,7 +238,12 @@ func (b *builder) origin(v ssa.Value) outline.Origin {
 			return outline.Origin(b.nodes[v])
 		case *ssa.Alloc:
 			v = onlyValue(u)
-		case *ssa.FieldAddr, *ssa.Field, *ssa.Extract, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface:
+		case *ssa.Extract:
+			if choice, ok := u.Tuple.(*ssa.Select); ok {
+				return outline.Origin(-1 - b.received(choice, u.Index))
+			}
+			v = u.Tuple
+		case *ssa.FieldAddr, *ssa.Field, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface:
 			v = *v.(ssa.Instruction).Operands(nil)[0]
 		case *ssa.UnOp:
 			if _, channel := u.X.Type().Underlying().(*types.Chan); channel {
@@ -243,6 +255,19 @@ func (b *builder) origin(v ssa.Value) outline.Origin {
 		}
 	}
 	return 0
+}
+
+// received returns the index of the op that yields a member of a select's tuple, or -1.
+func (b *builder) received(choice *ssa.Select, member int) int {
+	next := 2 // after the index, and whether it received
+	for i, s := range choice.States {
+		if s.Send == nil {
+			if next++; next > member && member >= 2 {
+				return b.cases[choice] + i
+			}
+		}
+	}
+	return -1
 }
 
 // maxOriginSteps ends the walk through a variable that is set from itself.

@@ -51,11 +51,12 @@ const (
 	Release
 	Stop
 	Reset
+	Limit // errgroup's SetLimit
 )
 
 var verbs = map[known.Role]Verb{
 	known.GroupAdd: Add, known.GroupWait: Join, known.GroupDone: Done, known.GroupGo: Spawn, known.CondWait: Sleep, known.CondSignal: Wake,
-	known.Acquires: Acquire, known.Borrows: Borrow, known.Releases: Release, known.StopsTimer: Stop, known.ResetsTimer: Reset,
+	known.Acquires: Acquire, known.Borrows: Borrow, known.Releases: Release, known.StopsTimer: Stop, known.ResetsTimer: Reset, known.GroupLimit: Limit,
 }
 
 // answers lists the verbs that end the wait of each.
@@ -127,6 +128,34 @@ func (x *Index) add(op *alias.Op) {
 	if a.vague {
 		x.vague = append(x.vague, a)
 	}
+}
+
+// Act returns what an op does to an awaited object, or nil.
+func (x *Index) Act(op *alias.Op) *Act { return x.acts[op] }
+
+// Objects returns the objects that the act is known to be about.
+func (x *Index) Objects(a *Act) (objects []outline.Object) {
+	for _, number := range a.objects {
+		if number != sqlPool {
+			objects = append(objects, x.Object(number))
+		}
+	}
+	return objects
+}
+
+// Operand returns the value that the act is about.
+func (a *Act) Operand() outline.Operand { return a.operand }
+
+// Peers returns the acts with one of the verbs that are known to be about an object of a.
+func (x *Index) Peers(a *Act, verbs ...Verb) (found []*Act) {
+	for _, object := range a.objects {
+		for _, b := range x.byObject[object] {
+			if slices.Contains(verbs, b.Verb) && (len(a.objects) == 1 || !slices.Contains(found, b)) {
+				found = append(found, b)
+			}
+		}
+	}
+	return found
 }
 
 // findObjects tells the objects that an operand is from those that it holds.
