@@ -39,6 +39,7 @@ const (
 	Leak      = directive.Leak
 	Unlock    = directive.Unlock
 	Blocked   = directive.Blocked
+	Stuck     = directive.Stuck
 	Callout   = directive.Callout
 	Directive = directive.Directive
 )
@@ -118,7 +119,7 @@ func (f checkFlag) Set(text string) error {
 func New(config Config) *analysis.Analyzer {
 	a := &analysis.Analyzer{
 		Name:       "lockgraph",
-		Doc:        "find deadlocks: lock-order cycles, locks taken twice or leaked, and waits under a lock",
+		Doc:        "find deadlocks: lock-order cycles, locks taken twice or leaked, and waits that cannot end",
 		URL:        "https://github.com/lockgraph/lockgraph/blob/main/docs/checks.md",
 		FactTypes:  []analysis.Fact{new(fact)},
 		ResultType: reflect.TypeFor[*Record](),

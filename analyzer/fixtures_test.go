@@ -35,7 +35,7 @@ func TestFaultsAreFoundAndCorrectCodeIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	a := analyzer.New(faultsOnly)
 	analysistest.Run(findingsOnly{t}, fixtures(t), a,
-		"./across/...", "./balance", "./blocked", "./cycle/...", "./pools", "./quiet", "./relock")
+		"./across/...", "./balance", "./blocked", "./cycle/...", "./pools", "./quiet", "./relock", "./stuck/...")
 }
 
 func TestOrderMustBeStated(t *testing.T) {

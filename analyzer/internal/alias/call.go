@@ -35,6 +35,10 @@ func (p *Program) readOp(op *Op) {
 		if f := p.Func(op.Callee); f != nil {
 			p.pass(op, op.Args, f, 0)
 		}
+	case op.Kind == outline.Send:
+		p.send(op.Func.node(op.Args[0].Node), op.Func.node(op.Value.Node))
+	case op.Kind == outline.Recv:
+		p.receive(op, op.Func.node(op.Results[0].Node))
 	case op.Kind != outline.Call:
 	case op.Callee.Name == "":
 		p.callValue(c, op.Func.node(op.Value.Node))
@@ -43,6 +47,33 @@ func (p *Program) readOp(op *Op) {
 	default:
 		p.callFunc(c, op.Callee)
 	}
+}
+
+// Sent stands for an unknown value in a channel, which leaves the channel itself known.
+var Sent = outline.Object{Kind: outline.Unknown, Elem: "sent"}
+
+func (p *Program) send(value, channel *node) {
+	p.watch(value, func(object int) {
+		if p.objects[object].Kind == outline.Unknown {
+			object = p.number(Sent)
+		}
+		p.add(channel, object)
+	})
+}
+
+// receive yields what a channel holds, without the channel.
+func (p *Program) receive(op *Op, value *node) {
+	if value == nil {
+		return
+	}
+	p.watch(op.Func.node(op.Value.Node), func(object int) {
+		switch o := p.objects[object]; {
+		case o == Sent:
+			p.add(value, p.number(outline.Object{Kind: outline.Unknown}))
+		case o.Kind != outline.Channel && o.Kind != outline.Buffered || o.Elem != op.Comm.Elem || o.Elem == "chan":
+			p.add(value, object)
+		}
+	})
 }
 
 func (p *Program) pass(op *Op, args []outline.Operand, f *Func, first int) {

@@ -8,15 +8,26 @@ import (
 
 // A graph is the control flow between the ops of a function.
 type graph struct {
-	first, end []int                  // the ops of each block
-	branches   map[int]outline.Branch // by block
+	first, end []int            // the ops of each block
+	before     [][]int          // its predecessors
+	branches   []outline.Branch // how it ends
+	clauses    map[int]int      // for the index of a select's case, its block
 }
 
 func (f *Func) blocks() *graph {
 	if f.graph == nil {
-		f.graph = &graph{make([]int, len(f.Blocks)), make([]int, len(f.Blocks)), map[int]outline.Branch{}}
+		n := len(f.Blocks)
+		f.graph = &graph{make([]int, n), make([]int, n), make([][]int, n), make([]outline.Branch, n), map[int]int{}}
+		for block, successors := range f.Blocks {
+			f.graph.branches[block].Block = block
+			for _, next := range successors {
+				f.graph.before[next] = append(f.graph.before[next], block)
+			}
+		}
 		for _, b := range f.Branches {
-			f.graph.branches[b.Block] = b
+			if f.graph.branches[b.Block] = b; b.Kind == outline.Chosen {
+				f.graph.clauses[b.Op] = f.Blocks[b.Block][0]
+			}
 		}
 		for i, op := range slices.Backward(f.Ops) {
 			f.graph.first[op.Block], f.graph.end[op.Block] = i, max(f.graph.end[op.Block], i+1)

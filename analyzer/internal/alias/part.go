@@ -2,58 +2,62 @@ package alias
 
 import (
 	"go/token"
+	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// Part solves the part of a program that one package makes with some of its imports.
+// Part solves the part of a program that some functions make: those of the package
+// own, and of some of its imports.
 //
-// The rest is out of sight. It can call what the package exports and any func that
+// The rest is out of sight. It can call what the packages export and any func that
 // it is given, with unknown arguments, and what those return escapes to it; so does
-// whatever is in an exported field or variable, or in an empty interface.
-//
-// Of an import, it reads what the package calls; and if that handles a channel or
-// the like, all else there that does.
-func Part(own *record.Record, funcs []summary.FuncID, imports []*record.Record) *Program {
+// whatever is in an exported field or variable, or in an empty interface. But a
+// function of an import that own calls is taken to have no other callers.
+func Part(own *record.Record, imports []*record.Record, funcs []summary.FuncID) *Program {
 	records := map[string]*record.Record{own.Path: own}
 	for _, r := range imports {
 		records[r.Path] = r
 	}
 	p := New(records)
 	p.partial = true
-	p.connect(p.slot(outline.AnySlot), p.slot(escapedSlot), false)
-	for _, kind := range []string{"func", "chan"} {
-		p.add(p.slot(outline.AnySlot+kind), p.number(outline.Object{Kind: outline.Unknown}))
+	p.openEmptyInterfaces()
+	for _, id := range funcs {
+		p.Func(id)
 	}
+	p.Solve()
+	isOwn := func(call *Op) bool { return call.Func.Record == own }
+	for _, f := range p.Funcs {
+		if f.exported() && (f.Record == own || !slices.ContainsFunc(f.Callers, isOwn)) {
+			p.expose(f)
+		}
+	}
+	p.Solve()
+	return p
+}
+
+// receivedSlot has the channels from which code out of sight can only receive.
+const receivedSlot = "received"
+
+// Received reports whether code out of sight can receive from the object, although that has not escaped.
+func (p *Program) Received(object int) bool { return p.slot(receivedSlot).has.Has(object) }
+
+func (f *Func) exported() bool {
+	return token.IsExported(f.ID.Name) && token.IsIdentifier(f.ID.Name) && (f.Record.Name != "main" || f.ID.Type.Name != "")
+}
+
+func (p *Program) openEmptyInterfaces() {
+	unknown := p.number(outline.Object{Kind: outline.Unknown})
+	p.connect(p.slot(outline.AnySlot), p.slot(escapedSlot), false)
+	p.add(p.slot(outline.AnySlot+"func"), unknown)
+	p.add(p.slot(outline.AnySlot+"chan"), unknown)
 	p.watch(p.slot(escapedSlot), func(object int) {
 		if o := p.objects[object]; o.Kind == outline.Function {
 			p.expose(p.Func(o.ID))
 		}
 	})
-	for _, id := range funcs {
-		if f := p.Func(id); token.IsExported(id.Name) && token.IsIdentifier(id.Name) && (own.Name != "main" || id.Type.Name != "") {
-			p.expose(f)
-		}
-	}
-	for p.Solve() {
-		for _, r := range imports {
-			p.complete(r)
-		}
-	}
-	return p
-}
-
-// complete reads all the functions of r that wait or signal, if one has been read.
-func (p *Program) complete(r *record.Record) {
-	waiting, reached := r.Outlines.Waiting.Get(), false
-	for _, id := range waiting {
-		reached = reached || p.funcs[id] != nil
-	}
-	for i := 0; reached && i < len(waiting); i++ {
-		p.Func(waiting[i])
-	}
 }
 
 func (p *Program) expose(f *Func) {
@@ -65,7 +69,11 @@ func (p *Program) expose(f *Func) {
 		p.add(f.node(outline.Node(1+i)), p.number(outline.Object{Kind: outline.Unknown}))
 	}
 	for i := range f.Results {
-		p.connect(f.node(outline.Node(1+len(f.Params)+i)), p.slot(escapedSlot), false)
+		to := escapedSlot
+		if slices.Contains(f.ReceiveOnly, i) {
+			to = receivedSlot
+		}
+		p.connect(f.node(outline.Node(1+len(f.Params)+i)), p.slot(to), false)
 	}
 }
 

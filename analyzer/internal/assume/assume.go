@@ -60,6 +60,12 @@ const (
 	OtherKind
 	FailedCall
 	SameOuter
+	OpenPath
+	AnyBranch
+	AnyOrder
+	FullPool
+	BothParked
+	SameGroup
 
 	// These hide findings.
 	Compared
@@ -80,7 +86,7 @@ const (
 // Trusted holds the assumptions that may stand behind a likely finding. The
 // choice is by measurement: see docs/measurements.md.
 const Trusted = BackPointer | MutualPointer | FirstOwns | AgreeingStores | DistinctParams | OnlyCallback | AnyCallback | AnyImplementation |
-	MethodNames | ExportedWriter | Swappable | BalancedRecursion | LockerByName | OnlyPeers | LogHandler | HookCallsBack
+	MethodNames | ExportedWriter | Swappable | BalancedRecursion | LockerByName | LogHandler | HookCallsBack | OpenPath | FullPool | BothParked
 
 // OfInstances holds those that only say which instance of a class is meant.
 const OfInstances = BackPointer | MutualPointer | FirstOwns
@@ -119,6 +125,12 @@ var rules = map[Set]struct{ name, text string }{
 	FailedCall:        {"failed-call", "a call that takes or releases the lock fails, and the function goes on as if it had not"},
 	SameOuter:         {"same-outer", "a struct that one side reaches by a pointer is embedded in the type that the other side locks"},
 	OnlyPeers:         {"only-peers", "no code out of sight ends the wait"},
+	OpenPath:          {"open-path", "the path that misses the signal can be taken while there is a wait for it"},
+	AnyBranch:         {"any-branch", "the condition under which the signal is skipped says nothing about whether anybody waits"},
+	AnyOrder:          {"any-order", "callers use an object before they start it, or after they stop it"},
+	FullPool:          {"full-pool", "the pool has a limit, and every share can be with a goroutine that is held up in this way"},
+	SameGroup:         {"same-group", "of the many groups of one wrapping type, the task belongs to the one that is waited for"},
+	BothParked:        {"both-parked", "the goroutines of the ring can be at their waits at one time, for the same objects"},
 
 	Compared:         {"compared", "two objects that were compared are locked in the order found"},
 	Related:          {"related", "of two objects that the function links or finds linked, callers always pass the same one first"},

@@ -4,8 +4,8 @@
 //	values  names each value, and finds what functions return and store
 //	flow    follows the locks through each function, and sums it up
 //	link    pairs what is held with what is taken
-//	outlining keeps what it takes to read a stack trace
-//	waits   finds the waits under a lock that the other side needs
+//	outlining keeps what it takes to follow waits, and to read a stack trace
+//	waits   finds the waits that may never end
 //
 // They run once for the package's own files, and once more for its tests. Given
 // bank.go and bank_test.go, all that is observed of bank.go is settled before the
@@ -148,16 +148,10 @@ func (b *builder) analyze(funcs []*flow.Func) {
 		b.funcs = append(b.funcs, f.Describe())
 		b.outlines.Add(f.SSA, f.Numbers())
 	}
-	l.observed.Stalls = slices.DeleteFunc(waits.Find(b.prog, b.funcs), b.observed)
-	l.Facts.Edges, l.Facts.Pending, l.Observed = wire.Of(l.Edges), l.Pending, wire.Of(l.observed)
+	l.Facts.Edges, l.Facts.Pending = wire.Of(l.Edges), l.Pending
+	l.observed.Stalls, l.observed.Misses = waits.Find(b.prog, b.funcs)
+	l.Observed = wire.Of(l.observed)
 	b.layers = append(b.layers, l)
-}
-
-// observed reports whether an earlier layer has the stall.
-func (b *builder) observed(s record.Stall) bool {
-	return slices.ContainsFunc(b.layers, func(l *layer) bool {
-		return slices.ContainsFunc(l.observed.Stalls, func(t record.Stall) bool { return s.Held.Class == t.Held.Class && s.Wait.Last == t.Wait.Last })
-	})
 }
 
 // finish files the functions, and what importers learn of them.

@@ -22,7 +22,7 @@ import "sync"
 var a, b sync.Mutex
 type Stream struct { mu sync.Mutex; queue func(); done chan int }
 func takeA() { a.Lock(); a.Unlock() }
-func New() *Stream { return &Stream{queue: takeA} }
+func New() *Stream { return &Stream{queue: takeA, done: make(chan int)} }
 func (s *Stream) Open() { s.mu.Lock(); defer s.mu.Unlock(); s.queue() }
 func (s *Stream) Planted() { a.Lock(); defer a.Unlock(); s.mu.Lock(); s.mu.Unlock() }
 func begin(bad bool) { b.Lock(); if bad { return }; b.Unlock() }

@@ -13,11 +13,12 @@ const (
 	Leak      Check = "leak"
 	Unlock    Check = "unlock"
 	Blocked   Check = "blocked"
+	Stuck     Check = "stuck"
 	Callout   Check = "callout"
 	Directive Check = "directive"
 )
 
 // Checks returns every check, in the order in which the manual lists them.
 func Checks() []Check {
-	return []Check{Unordered, Cycle, Relock, Reread, Leak, Unlock, Blocked, Callout, Directive}
+	return []Check{Unordered, Cycle, Relock, Reread, Leak, Unlock, Blocked, Stuck, Callout, Directive}
 }

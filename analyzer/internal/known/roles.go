@@ -103,17 +103,27 @@ func StandIn(id summary.FuncID) Role {
 	if id.Type.Pkg != Errgroup.Pkg {
 		return NoRole
 	}
-	return map[string]Role{"WithContext": MakesVariable, "Go": GroupGo, "TryGo": GroupGo, "Wait": GroupWait, "SetLimit": GroupLimit}[id.Name]
+	return errgroupRoles[id.Name]
 }
+
+var errgroupRoles = map[string]Role{"WithContext": MakesVariable, "Go": GroupGo, "TryGo": GroupGo, "Wait": GroupWait, "SetLimit": GroupLimit}
 
 // Permits reports whether the function is one of package limit, whose permits are followed as locks are.
 func Permits(id summary.FuncID) bool { return id.Type.Pkg == limitPath }
+
+// Modelled reports whether the checks know the waits of a package by its description, and not by its source.
+func Modelled(path string) bool {
+	return path == Errgroup.Pkg || path == weightedPath || path == limitPath || path == lockPath
+}
 
 // Makes reports whether the function returns a new object.
 func (r Role) Makes() bool { return MakesVariable <= r && r <= MakesTimer }
 
 // Waits reports whether the function waits for a share of a pool.
 func (r Role) Waits() bool { return r == Acquires || r == Borrows }
+
+// Synchronizes reports whether the function waits for other goroutines, or signals to them.
+func (r Role) Synchronizes() bool { return GroupAdd <= r && r <= Releases }
 
 // Awaited reports whether the type is one whose variables are waited on, as channels are.
 func Awaited(t ident.TypeID) bool {

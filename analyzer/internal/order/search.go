@@ -49,7 +49,7 @@ func (g *Graph) searches(arcs []*arc, timing bool) func() *search {
 		}
 		for _, e := range a.edges {
 			byEdge[e] = &graph.Arc[*record.Edge]{
-				Edge: e, From: nodes[a.from], To: nodes[a.to], FromMode: mode(e.From.Mode), ToMode: mode(e.To.Mode),
+				Edge: e, From: nodes[a.from], To: nodes[a.to], FromMode: Mode(e.From.Mode), ToMode: Mode(e.To.Mode),
 				InOrder: e.Ordered, FromRole: role(e.From.Role), ToRole: role(e.To.Role),
 			}
 			addGates(byEdge[e], gates, timing)
@@ -63,7 +63,8 @@ func (g *Graph) searches(arcs []*arc, timing bool) func() *search {
 	}
 }
 
-func mode(m summary.Mode) graph.Mode {
+// Mode returns a mode as the search knows it.
+func Mode(m summary.Mode) graph.Mode {
 	if m == summary.Read {
 		return graph.Shared
 	}

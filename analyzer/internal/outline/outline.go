@@ -16,8 +16,8 @@ import (
 
 // A Package is what it takes to follow the waits of a package, and to read a stack trace against it.
 type Package struct {
-	Size    int                         // the number of functions
-	Waiting wire.Lazy[[]summary.FuncID] // those that handle a channel, a WaitGroup or the like, or take from a pool
+	Size    int // the number of functions
+	Waiting int // of those, the ones that wait or signal
 
 	Funcs   wire.Table[summary.FuncID, *Func]
 	Files   wire.Table[string, []Span]          // by the name that positions have
@@ -40,17 +40,18 @@ type Embed struct {
 // A Func is every call and channel operation of a function, with the flow of
 // the values that say what is called or waited on. Unlike a summary, it has no bounds.
 type Func struct {
-	ID       summary.FuncID
-	File     string
-	Params   []ParamKind // captured variables, the receiver, parameters
-	Captured int
-	LoopBody bool     // of a range over a function
-	Blocks   [][]int  // the successors of each
-	Ops      []Op     // block by block, in dominator preorder
-	Returns  []Origin // of the first result, where it is not nil
-	Branches []Branch
-	Accesses []Access
-	End      int // the line of its closing brace
+	ID          summary.FuncID
+	File        string
+	Params      []ParamKind // captured variables, the receiver, parameters
+	Captured    int
+	LoopBody    bool     // of a range over a function
+	Blocks      [][]int  // the successors of each
+	Ops         []Op     // block by block, in dominator preorder
+	Returns     []Origin // of the first result, where it is not nil
+	ReceiveOnly []int    // the results that are such channels
+	Branches    []Branch
+	Accesses    []Access
+	End         int // the line of its closing brace
 
 	// Nodes counts the nodes. They start at 1, with the parameters and then the results.
 	Nodes, Results int
@@ -66,6 +67,8 @@ type Branch struct {
 	Side  int  // the successor of which the kind speaks
 	Op    int  // for Chosen and Closed, the index of the channel operation
 	Node  Node // for IsNil
+
+	Tests Origin // where the tested value comes from
 }
 
 // A BranchKind is a kind of test.
@@ -73,7 +76,9 @@ type BranchKind uint8
 
 // The kinds of branch.
 const (
-	Chosen     BranchKind = iota // a select has picked the case
+	Plain      BranchKind = iota // any other
+	Chosen                       // a select has picked the case
+	Failed                       // an error is not nil
 	Closed                       // the receive has found its channel closed
 	IsNil                        // the channel or the like is nil
 	Exhausted                    // the condition of a loop ends it
@@ -199,7 +204,7 @@ type Op struct {
 	Callee  summary.FuncID
 	Value   Operand   // the func that is called, or the channel
 	Args    []Operand // for a Send, the value
-	Results []Operand
+	Results []Operand // for a Recv, the value
 
 	Async, Deferred bool
 	Comm            *Comm // of a Send, Recv or Close

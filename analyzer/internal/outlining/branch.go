@@ -33,10 +33,33 @@ func (b *builder) addBranches() {
 		}
 	}
 	for _, test := range others {
-		if isLocalFlag(test.Cond) || tested[subjectOf(test.Cond)] > 1 {
-			b.Branches = append(b.Branches, outline.Branch{Kind: outline.Correlated, Block: test.Block().Index})
+		b.addTest(test, tested[subjectOf(test.Cond)] > 1)
+	}
+}
+
+// addTest notes a branch on data, unless there is nothing to say of it.
+func (b *builder) addTest(test *ssa.If, repeated bool) {
+	branch := outline.Branch{Block: test.Block().Index, Tests: b.origin(test.Cond)}
+	if comparison, ok := test.Cond.(*ssa.BinOp); ok {
+		branch.Tests = b.origin(comparison.X)
+		if c, ok := comparison.Y.(*ssa.Const); ok && values.IsError(c.Type()) {
+			branch.Kind, branch.Side = outline.Failed, sideOf(comparison, token.NEQ)
 		}
 	}
+	if repeated || isLocalFlag(test.Cond) {
+		branch.Kind = outline.Correlated
+	}
+	if branch.Kind != outline.Plain || branch.Tests < 0 && b.Ops[-1-branch.Tests].Kind == outline.Recv {
+		b.Branches = append(b.Branches, branch)
+	}
+}
+
+// sideOf returns the successor that an equality test takes if its operands compare as op says.
+func sideOf(comparison *ssa.BinOp, op token.Token) int {
+	if comparison.Op == op {
+		return 0
+	}
+	return 1
 }
 
 func (b *builder) branch(test *ssa.If) (outline.Branch, bool) {
@@ -53,7 +76,7 @@ func (b *builder) branch(test *ssa.If) (outline.Branch, bool) {
 			}
 		}
 		if c != nil && c.IsNil() && (awaited(c.Type()) || tracked(ident.TypeOf(c.Type()))) {
-			return outline.Branch{Kind: outline.IsNil, Side: map[token.Token]int{token.NEQ: 1}[cond.Op], Node: b.node(cond.X)}, true
+			return outline.Branch{Kind: outline.IsNil, Side: sideOf(cond, token.EQL), Node: b.node(cond.X)}, true
 		}
 	}
 	body := test.Block().Succs[0].Comment
@@ -87,7 +110,9 @@ type subject struct {
 
 func subjectOf(cond ssa.Value) (s subject) {
 	if comparison, ok := cond.(*ssa.BinOp); ok {
-		if c, ok := comparison.Y.(*ssa.Const); ok && !values.IsError(c.Type()) {
+		if c, ok := comparison.Y.(*ssa.Const); ok && values.IsError(c.Type()) {
+			return subject{value: comparison.X} // a variable for errors is set anew before each test
+		} else if ok {
 			if cond = comparison.X; c.Value != nil {
 				s.constant = c.Value.ExactString()
 			}
@@ -166,7 +191,7 @@ func (b *builder) addAccess(instr ssa.Instruction) {
 	} else if test, ok := instr.Block().Instrs[len(instr.Block().Instrs)-1].(*ssa.If); ok && !a.Write && test.Cond == instr.(ssa.Value) {
 		a.Flag = true
 	}
-	b.Accesses, b.waits = append(b.Accesses, a), b.waits || a.Write
+	b.Accesses = append(b.Accesses, a)
 }
 
 func (p *Package) besideCond(address ssa.Value) bool {

@@ -18,7 +18,6 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 	"github.com/lockgraph/lockgraph/analyzer/internal/values"
-	"github.com/lockgraph/lockgraph/analyzer/internal/wire"
 )
 
 type builder struct {
@@ -33,7 +32,7 @@ type builder struct {
 	tuples map[ssa.Value][]outline.Operand
 	block  int
 	site   int
-	waits  bool // it belongs among [outline.Package.Waiting]
+	waits  bool // it counts among [outline.Package.Waiting]
 }
 
 // Add outlines fn. Sites gives the place of its instructions among the sites of its [record.Func].
@@ -61,7 +60,7 @@ func (p *Package) Add(fn *ssa.Function, sites map[ssa.Instruction]int) {
 	b.addBranches()
 	p.Funcs.Set(id, b.Func)
 	if p.Size++; b.waits {
-		p.Waiting = wire.Of(append(p.Waiting.Get(), id))
+		p.Waiting++
 	}
 }
 
@@ -71,6 +70,12 @@ func (b *builder) declare() {
 	}
 	for _, v := range b.fn.Params {
 		b.nodes[v], b.Params = b.newNode(), append(b.Params, paramKind(v.Type()))
+	}
+	for i := range b.Results {
+		t := b.fn.Signature.Results().At(i).Type()
+		if ch, ok := t.Underlying().(*types.Chan); ok && ch.Dir() == types.RecvOnly && b.content(t) == own {
+			b.ReceiveOnly = append(b.ReceiveOnly, i)
+		}
 	}
 	b.Nodes += b.Results
 	if syntax := b.fn.Syntax(); syntax != nil {
@@ -125,13 +130,14 @@ func (b *builder) emit(op outline.Op, pos token.Pos) {
 func (b *builder) addComm(instr ssa.Instruction) {
 	switch instr := instr.(type) {
 	case *ssa.Send:
-		b.move(instr.X, instr.Chan)
 		op := b.comm(outline.Send, instr.Chan, instr.Pos())
 		op.Args = []outline.Operand{b.operand(instr.X)}
 		b.emit(op, instr.Pos())
 	case *ssa.UnOp:
 		if instr.Op == token.ARROW {
 			op := b.comm(outline.Recv, instr.X, instr.Pos())
+			op.Results = []outline.Operand{b.element(instr.X)}
+			b.tuples[instr] = op.Results
 			op.Comm.Ranges = instr.Block().Comment == "rangechan.loop"
 			b.emit(op, instr.Pos())
 			b.made[instr] = len(b.Ops)
@@ -143,9 +149,9 @@ func (b *builder) addComm(instr ssa.Instruction) {
 			op := b.comm(outline.Recv, s.Chan, s.Pos)
 			if s.Send != nil {
 				op.Kind, op.Args = outline.Send, []outline.Operand{b.operand(s.Send)}
-				b.move(s.Send, s.Chan)
 			} else {
-				b.tuples[instr] = append(b.tuples[instr], op.Value)
+				op.Results = []outline.Operand{b.element(s.Chan)}
+				b.tuples[instr] = append(b.tuples[instr], op.Results[0])
 			}
 			op.Comm.Cases, op.Comm.Blocks = len(instr.States), instr.Blocking
 			b.emit(op, instr.Pos())
@@ -158,6 +164,14 @@ func (b *builder) comm(kind outline.OpKind, ch ssa.Value, pos token.Pos) outline
 	return outline.Op{Kind: kind, Value: b.operand(ch), Comm: &outline.Comm{
 		Name: spell(ch), Elem: elemOf(ch.Type()), Line: b.line(pos), Cases: 1, Blocks: kind != outline.Close, Field: b.justRead(ch),
 	}}
+}
+
+// element returns a new operand for what is received from ch.
+func (b *builder) element(ch ssa.Value) outline.Operand {
+	if t, ok := ch.Type().Underlying().(*types.Chan); ok && b.content(t.Elem()) == nothing {
+		return outline.Operand{}
+	}
+	return outline.Operand{Node: b.newNode()}
 }
 
 // justRead reports whether v is loaded from a field or package variable in the block at hand.
@@ -240,7 +254,7 @@ func (b *builder) addCall(instr ssa.CallInstruction) {
 		op = b.comm(outline.Close, call.Args[0], call.Pos())
 	case *ssa.Function:
 		op.Callee = b.function(callee)
-		b.waits = b.waits || op.Callee.Type.Pkg == known.SQL && known.RoleOf(op.Callee).Waits()
+		b.waits = b.waits || max(known.RoleOf(op.Callee), known.StandIn(op.Callee)).Synchronizes()
 		if op.Callee.Name == "Add" && known.Awaited(op.Callee.Type) && isNegative(call.Args[1]) {
 			op.Callee.Name = "Done"
 		}

@@ -67,7 +67,7 @@ func (b *builder) node(v ssa.Value) outline.Node {
 	n, ok := b.nodes[v]
 	if !ok {
 		n = b.findNode(v)
-		b.nodes[v], b.waits = n, b.waits || awaited(v.Type())
+		b.nodes[v] = n
 	}
 	return n
 }
@@ -77,7 +77,7 @@ func (b *builder) findNode(v ssa.Value) outline.Node {
 	case *ssa.Const:
 		return 0
 	case *ssa.Global:
-		return b.variable(v.String(), ident.TypeID{}, v.Type(), token.IsExported(v.Name()))
+		return b.variable(v.String(), ident.TypeID{}, v.Type(), v.Object() != nil && importable(v.Object()))
 	case *ssa.Function:
 		return b.seed(b.newNode(), outline.Object{Kind: outline.Function, ID: b.function(v)})
 	case *ssa.MakeClosure:
@@ -90,6 +90,10 @@ func (b *builder) findNode(v ssa.Value) outline.Node {
 		return b.asserted(v)
 	case *ssa.Extract:
 		return b.extracted(v)
+	case *ssa.UnOp:
+		if v.Op == token.ARROW {
+			return b.tuples[v][0].Node
+		}
 	case *ssa.Alloc, *ssa.Phi, *ssa.Call, *ssa.MakeChan, *ssa.MakeMap, *ssa.MakeSlice, *ssa.MakeInterface:
 		return b.newNode()
 	}
@@ -108,7 +112,7 @@ func (b *builder) source(v ssa.Value) outline.Node {
 
 func (b *builder) extracted(v *ssa.Extract) outline.Node {
 	switch tuple := v.Tuple.(type) {
-	case *ssa.Call, *ssa.Select:
+	case *ssa.Call, *ssa.Select, *ssa.UnOp:
 		return b.tuples[tuple][v.Index].Node
 	case *ssa.TypeAssert:
 		return b.asserted(tuple)
@@ -123,10 +127,12 @@ func (b *builder) field(object ssa.Value, index int) outline.Node {
 	s, ok := t.Underlying().(*types.Struct)
 	if owner := ident.TypeOf(t); ok && !known.Awaited(owner) {
 		f := s.Field(index)
-		return b.variable(b.slotOf(f, owner), owner, types.NewPointer(f.Type()), f.Exported() && token.IsExported(owner.Name))
+		return b.variable(b.slotOf(f, owner), owner, types.NewPointer(f.Type()), importable(f) && (token.IsExported(owner.Name) || f.Pkg().Path() != b.ID.Type.Pkg))
 	}
 	return b.node(object) // a timer stands for its channel
 }
+
+func importable(v types.Object) bool { return v.Exported() && v.Pkg().Name() != "main" }
 
 // variable returns the slot of a field or package variable, which may be a WaitGroup or the like itself.
 func (b *builder) variable(name string, owner ident.TypeID, address types.Type, open bool) outline.Node {

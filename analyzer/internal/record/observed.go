@@ -18,6 +18,7 @@ type Observed struct {
 	Misuses  []Misuse
 	HandOffs []HandOff
 	Stalls   []Stall
+	Misses   []Miss
 	Callouts []Callout
 }
 
@@ -104,14 +105,52 @@ type HandOff struct {
 	Assumes assume.Set
 }
 
-// A Stall is a wait under a lock that the other side needs.
+// A Stall is a ring of goroutines, each held up by the next, in which at least one waits for a signal.
 type Stall struct {
-	Held    Op
-	Wait    *summary.Trace
-	Peer    *summary.Trace // to the operation that ends the wait
-	Take    *summary.Trace // to where the peer takes the lock
-	After   bool           // it takes the lock once it has stopped receiving
+	Links   []Link
 	Assumes assume.Set
+}
+
+// A LinkKind says why others wait for a goroutine.
+type LinkKind uint8
+
+// The kinds of link.
+const (
+	Holds   LinkKind = iota // it holds a lock
+	Shares                  // it has a share of a pool
+	Signals                 // it is yet to end their wait
+	Left                    // it was their receiver
+)
+
+// A Link is one goroutine of a [Stall].
+type Link struct {
+	Kind LinkKind
+	Has  Op // the lock; for the other kinds only a trace, to the signal or to where the share is taken
+	// Parked is the lock that it takes, or else only a trace to its wait.
+	Parked Op
+}
+
+// A MissKind says how a wait can be left without its signal.
+type MissKind uint8
+
+// The kinds of miss.
+const (
+	Skipped    MissKind = iota // Path leaves without the signal
+	Gone                       // Path is the case, or the return, by which the only peer leaves
+	Unstarted                  // Path starts the peer, and nothing says that it has run
+	Unanswered                 // there is no signal
+	Unlocked                   // Path changes a Cond's condition without its lock
+	Untested                   // Path takes a Cond's lock, and the condition is not tested again
+	Unwoken                    // Path changes a Cond's condition, and no signal goes with it
+	Cleared                    // Path sets the channel to nil
+	Drained                    // Signal has received the timer's one value
+)
+
+// A Miss is a wait whose signal can be skipped, or can have gone.
+type Miss struct {
+	Kind               MissKind
+	Wait, Signal, Path *summary.Trace
+	Assumes            assume.Set
 }
 
 // A Callout is a call under a lock that takes as long as somebody else likes.

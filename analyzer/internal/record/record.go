@@ -54,6 +54,7 @@ type Record struct {
 	Outlines   outline.Package
 
 	encoded []byte
+	bodies  *Record // see [Record.Bodies]
 	imports map[string]*Record
 	layers  [2]struct {
 		once sync.Once
@@ -138,9 +139,25 @@ func (r *Record) ForImporters() *Record {
 	return &Record{
 		Path: r.Path, Name: r.Name, Module: r.Module, Std: r.Std, Imports: r.Imports, Height: r.Height,
 		Summaries: r.Summaries, Flows: r.Flows, Types: r.Types, Fields: r.Fields,
-		Code: project(r.Code), Tests: project(r.Tests), imports: r.imports,
+		Code: project(r.Code), Tests: project(r.Tests), imports: r.imports, bodies: r.Bodies(),
 	}
 }
+
+// MaxLent is the most functions that a package may have, for importers to follow its waits.
+const MaxLent = 1000
+
+// Bodies returns a record with the functions and outlines of r alone, in which a direct
+// importer follows waits; or nil if there are none, or too many.
+func (r *Record) Bodies() *Record {
+	if r.Std || r.Outlines.Waiting == 0 || r.Outlines.Size > MaxLent {
+		return r.bodies
+	}
+	o := outline.Package{Size: r.Outlines.Size, Waiting: r.Outlines.Waiting, Funcs: r.Outlines.Funcs, Embeds: r.Outlines.Embeds}
+	return &Record{Path: r.Path, Name: r.Name, Module: r.Module, Funcs: r.Funcs, Outlines: o}
+}
+
+// SetBodies gives a record that has just been decoded what [Record.Bodies] returned for its original.
+func (r *Record) SetBodies(bodies *Record) { r.bodies = bodies }
 
 // Imported returns the records that r has found of its direct imports.
 func (r *Record) Imported() (found []*Record) {

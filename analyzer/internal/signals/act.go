@@ -143,6 +143,27 @@ func (x *Index) Objects(a *Act) (objects []outline.Object) {
 	return objects
 }
 
+// Vague reports whether the act may be about an object from out of sight.
+func (a *Act) Vague() bool { return a.vague }
+
+// Complete reports whether all that can answer the act is in sight.
+func (x *Index) Complete(a *Act) bool {
+	return !a.vague && len(a.objects) > 0 && !slices.ContainsFunc(a.objects, func(o int) bool {
+		return o == sqlPool || x.Escapes(o) || a.Verb == Send && x.Received(o)
+	})
+}
+
+// Each returns the act once for each object that it is known to be about.
+func (a *Act) Each() (each []*Act) {
+	for i := range a.objects {
+		each = append(each, &Act{Op: a.Op, Verb: a.Verb, operand: a.operand, objects: a.objects[i : i+1]})
+	}
+	return each
+}
+
+// Answers returns the acts that are known to end the wait of a.
+func (x *Index) Answers(a *Act) []*Act { return x.Peers(a, answers[a.Verb]...) }
+
 // Operand returns the value that the act is about.
 func (a *Act) Operand() outline.Operand { return a.operand }
 
@@ -162,6 +183,7 @@ func (x *Index) Peers(a *Act, verbs ...Verb) (found []*Act) {
 func (x *Index) findObjects(a *Act) {
 	for _, number := range a.Func.Objects(a.operand) {
 		switch o := x.Object(number); {
+		case o == alias.Sent:
 		case o.Kind == outline.Unknown:
 			a.vague = true
 		case o.Kind == outline.NilChannel:

@@ -105,7 +105,7 @@ var checks = map[graph.Kind][]analyzer.Check{
 	graph.Cycle:    {analyzer.Cycle},
 	graph.Reread:   {analyzer.Reread},
 	graph.Deadlock: {analyzer.Cycle, analyzer.Relock, analyzer.Reread, analyzer.Blocked},
-	graph.Stuck:    {"stuck", analyzer.Blocked},
+	graph.Stuck:    {analyzer.Stuck, analyzer.Blocked},
 }
 
 func ignoreOf(r graph.Report, program *stacks.Program) (directive graph.Frame, found bool) {

@@ -99,7 +99,10 @@ func analyzeExamples(t *testing.T) []*checker.Action {
 }
 
 func asFile(code string) []byte {
-	head := "package p\nimport \"sync\"\n"
+	head := "package p\n"
+	if strings.Contains(code, "sync.") {
+		head += "import \"sync\"\n"
+	}
 	if strings.Contains(code, "lock.InOrder") {
 		head += "import \"github.com/lockgraph/lockgraph/runtime/lock\"\n"
 	}

@@ -274,7 +274,9 @@ func OKNoLimit(t *T) {
 	g.Wait()
 }
 
-func BUGSemForEver(s *S) {
+func BUGSemForEver() {
+	s := &S{sem: semaphore.NewWeighted(1)}
+	s.sem.Acquire(context.Background(), 1)
 	go s.done()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,0 +1,148 @@
+package waits
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
+	"github.com/lockgraph/lockgraph/analyzer/internal/known"
+	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
+)
+
+// A route is one way in which a goroutine comes to an op.
+type route struct {
+	ops   []*alias.Op // the calls, outermost first, and then the op
+	start *alias.Op   // what starts the goroutine; nil if a caller out of sight brings its own, or the route starts at the owner
+	owned bool        // it starts in the function that makes the object
+}
+
+func (r route) top() *alias.Func { return r.ops[0].Func }
+func (r route) last() *alias.Op  { return r.ops[len(r.ops)-1] }
+
+// caller returns the op that calls or starts the function at a level, or nil.
+func (r route) caller(level int) *alias.Op {
+	if level > 0 {
+		return r.ops[level-1]
+	}
+	return r.start
+}
+
+// called reports whether the route starts with a call from out of sight.
+func (r route) called() bool { return r.start == nil && !r.owned }
+
+// with reports whether the two are routes of one goroutine, or of goroutines that run the same code.
+func (r route) with(s route) bool { return r.top() == s.top() && r.start == s.start }
+
+func (r route) through(fn *alias.Func) bool {
+	return slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return op.Func == fn })
+}
+
+// starts reports whether op runs its callees in another goroutine.
+func starts(op *alias.Op) bool {
+	return op.Async || op.Role() == known.GroupGo || op.Role() == known.CallsLater
+}
+
+// Past these bounds the routes to an op are unknown.
+const (
+	maxCalls  = 6
+	maxRoutes = 32
+)
+
+// routesTo returns all the routes to an act, or nil if they are unknown.
+func (f *finder) routesTo(a *signals.Act) []route {
+	key := routeKey{a.Op, f.owner(a)}
+	routes, seen := f.routes[key]
+	if !seen {
+		c := climb{owner: key.owner}
+		if c.from([]*alias.Op{a.Op}) {
+			routes = c.routes
+		}
+		f.routes[key] = routes
+	}
+	return routes
+}
+
+type routeKey struct {
+	op    *alias.Op
+	owner *alias.Func
+}
+
+// owner returns the function that has a new object of a in each call: it makes that, or has it made.
+func (f *finder) owner(a *signals.Act) *alias.Func {
+	made := f.made(a)
+	if made == nil {
+		return nil
+	}
+	if call := source(a.Op, a.Operand().Origin); call != nil && slices.Contains(call.Callees, made.Func) {
+		return a.Func
+	}
+	return made.Func
+}
+
+type climb struct {
+	owner  *alias.Func
+	routes []route
+}
+
+func (c *climb) from(ops []*alias.Op) (within bool) {
+	fn := ops[0].Func
+	if fn == c.owner || fn.Exposed || len(fn.Callers) == 0 {
+		c.routes = append(c.routes, route{ops: ops, owned: fn == c.owner})
+	}
+	for i := 0; fn != c.owner && i < len(fn.Callers); i++ {
+		switch call := fn.Callers[i]; {
+		case starts(call):
+			c.routes = append(c.routes, route{ops: ops, start: call})
+		case route{ops: ops}.through(call.Func):
+		case len(ops) > maxCalls || !c.from(append([]*alias.Op{call}, ops...)):
+			return false
+		}
+	}
+	return len(c.routes) <= maxRoutes
+}
+
+// signalRoutes returns the routes to all the signals of w, or nil if some are unknown.
+func (f *finder) signalRoutes(w *wait) (all []route) {
+	for _, s := range w.signals {
+		routes := f.routesTo(s)
+		if all = append(all, routes...); routes == nil || s.Async || len(all) > maxRoutes {
+			return nil
+		}
+	}
+	return all
+}
+
+// underLock reports whether a lock is held anywhere on the route.
+func (f *finder) underLock(r route) bool {
+	return slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return holds(f.site(op)) })
+}
+
+// earlier iterates over the ops that the goroutine can run before the end of the route.
+// In each function it looks back no further than to an op for which stops is true.
+func earlier(r route, stops func(*alias.Op) bool) iter.Seq2[*alias.Op, *alias.Op] {
+	return func(yield func(op, via *alias.Op) bool) {
+		for _, via := range slices.Backward(r.ops) {
+			for _, op := range before(via, stops) {
+				if !yield(op, via) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func never(*alias.Op) bool { return false }
+
+// before returns the ops of one function that can run before via. Deferred calls run last, and in reverse.
+func before(via *alias.Op, stops func(*alias.Op) bool) (ops []*alias.Op) {
+	sooner, later := via.Before(stops), []bool(nil)
+	if via.Deferred {
+		later = via.After(nil)
+	}
+	for i := range via.Func.Ops {
+		if op := &via.Func.Ops[i]; !starts(op) && (sooner[i] && !op.Deferred || later != nil && later[i]) {
+			ops = append(ops, op)
+		}
+	}
+	return ops
+}

@@ -1,0 +1,76 @@
+package waits
+
+import (
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
+	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
+	"github.com/lockgraph/lockgraph/analyzer/internal/record"
+	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
+	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
+)
+
+// This file has the channels on which nothing can arrive any more.
+
+// drained finds a receive that empties a stopped timer, after another has had its one value.
+func (f *finder) drained(w *wait) []record.Miss {
+	if !w.single(signals.Receive) || w.Vague() || f.made(w.Act) == nil {
+		return nil
+	}
+	stop := f.Case(w.Op).Spent
+	if stop == nil {
+		return nil
+	}
+	resets := f.Peers(w.Act, signals.Reset)
+	search := alias.Search{
+		Avoid: func(op *alias.Op) bool { return op == f.made(w.Act) || f.gives(&wait{signals: resets}, op) },
+		Shun:  func(e alias.Edge) bool { return e.Kind == outline.Correlated || e.Kind == outline.IsNil },
+	}
+	for _, first := range f.Peers(w.Act, signals.Receive) {
+		search.Goal, search.Returns = stop.Is, false
+		if first.Func != w.Func {
+			search.Goal, search.Returns = nil, true
+		}
+		if first != w.Act && (first.Func == w.Func || stop.Block == 0 && defers(first.Op, w.Func)) && search.Finds(first.Func, first.Past()) {
+			return f.miss(record.Drained, w, f.trace(first.Op), f.trace(stop.Op), assume.OpenPath)
+		}
+	}
+	return nil
+}
+
+// defers reports whether a call of fn is always deferred before op.
+func defers(op *alias.Op, fn *alias.Func) bool {
+	return slices.ContainsFunc(fn.Callers, func(call *alias.Op) bool { return call.Deferred && call.Func == op.Func && call.Dominates(op) })
+}
+
+// cleared finds a goroutine that reads its channel from a field, which another sets to nil without waiting for it.
+func (f *finder) cleared(w *wait) []record.Miss {
+	for _, a := range w.cases {
+		if !a.Comm.Field || slices.ContainsFunc(w.Func.Branches, func(b outline.Branch) bool { return b.Kind == outline.IsNil && b.Node == a.Operand().Node }) {
+			continue
+		}
+		for _, o := range f.Case(a.Op).Nils() {
+			fn := f.Func(o.ID)
+			closes := fn.First(func(op *alias.Op) bool { return slices.Contains(f.Peers(a, signals.Close), f.Act(op)) })
+			if closes != nil && a.Verb == signals.Receive && !f.waitsBefore(fn, o.Line) && f.runsBeside(a, fn) {
+				return f.miss(record.Cleared, w, f.trace(closes), summary.At(f.line(fn, o.Line, "assignment of nil")), assume.OpenPath)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *finder) waitsBefore(fn *alias.Func, line int) bool {
+	return fn.Has(func(op *alias.Op) bool {
+		return op.Line <= line && slices.ContainsFunc(f.stepsOf(op), func(s step) bool { return s.wait != nil })
+	})
+}
+
+// runsBeside reports whether a loop in a goroutine of its own comes to the act, without a lock, while another calls fn.
+func (f *finder) runsBeside(a *signals.Act, fn *alias.Func) bool {
+	callers := f.leadTo([]*signals.Act{{Op: &fn.Ops[0]}})
+	return slices.ContainsFunc(f.routesTo(a), func(r route) bool {
+		return r.start != nil && !callers[r.top()] && !f.underLock(r) && slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return f.site(op).Looped })
+	})
+}

@@ -1,0 +1,174 @@
+package waits
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
+	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/known"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
+	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
+)
+
+// A wait is a statement that can park its goroutine.
+type wait struct {
+	*signals.Act                // its first case; of a wait for a pool, that one
+	cases        []*signals.Act // a select has several
+	signals      []*signals.Act
+	complete     bool // only those can end it
+	pool         bool // it is for a share of something, which the holders give back
+
+	givers map[*alias.Func]bool // see [finder.gives]
+}
+
+// any reports whether one goroutine that does not signal is enough to keep the wait from ending.
+func (w *wait) any() bool { return w.pool || w.Verb == signals.Join }
+
+func (w *wait) single(verb signals.Verb) bool { return len(w.cases) == 1 && w.Verb == verb }
+
+// gather finds the waits.
+func (f *finder) gather() {
+	for _, fn := range f.Funcs {
+		for i := range fn.Ops {
+			op := &fn.Ops[i]
+			if op.Site == 0 || len(f.site(op).States) == 0 {
+				continue
+			}
+			if i > 0 && op.Beside(&fn.Ops[i-1]) {
+				f.waits[op] = f.waits[&fn.Ops[i-1]]
+				continue
+			}
+			if w := f.newWait(op); w != nil {
+				f.all, f.waits[op] = append(f.all, w), w
+			}
+			if site := f.site(op); site.Communicates || f.waits[op] != nil || dynamic(op) || len(op.Callees) > 0 {
+				f.placed[placeOf(site.At)] = op
+			}
+		}
+	}
+	for _, w := range f.all {
+		if f.givesBack(w) {
+			delete(f.waits, w.Op)
+		}
+	}
+	f.all = slices.DeleteFunc(f.all, func(w *wait) bool { return f.waits[w.Op] == nil })
+}
+
+func dynamic(op *alias.Op) bool { return op.Kind == outline.Call && op.Callee.Type == (ident.TypeID{}) }
+
+// newWait returns the wait whose first case is op, or nil.
+func (f *finder) newWait(op *alias.Op) *wait {
+	if a := f.Act(op); a == nil || !f.blocks(a) {
+		return nil
+	}
+	w := &wait{Act: f.Act(op), complete: true}
+	for i := op.Index; i < len(op.Func.Ops) && op.Beside(&op.Func.Ops[i]); i++ {
+		a := f.Act(&op.Func.Ops[i])
+		w.cases, w.signals = append(w.cases, a), append(w.signals, f.Answers(a)...)
+		w.complete = w.complete && f.Complete(a) && !slices.ContainsFunc(f.Objects(a), fromOutside)
+	}
+	f.findPool(w)
+	return w
+}
+
+func fromOutside(o outline.Object) bool { return o.Kind == outline.Timer || o.Kind == outline.Context }
+
+// blocks reports whether the act can park its goroutine.
+func (f *finder) blocks(a *signals.Act) bool {
+	switch a.Verb {
+	case signals.Send, signals.Receive:
+		return f.site(a.Op).Effects[0].Comm.Cases > 0
+	case signals.Join, signals.Sleep:
+		return !a.Async
+	case signals.Spawn:
+		return a.Callee.Name == "Go" && len(f.Peers(a, signals.Limit)) > 0
+	case signals.Acquire:
+		return a.Callee.Name == "Acquire" && !known.Permits(a.Callee) && !f.expires(a.Op, a.Args[1])
+	}
+	return false
+}
+
+// expires reports whether an operand of op can be a timer, or a context that has one.
+func (f *finder) expires(op *alias.Op, operand outline.Operand) bool {
+	return slices.ContainsFunc(op.Func.Objects(operand), func(o int) bool { return f.Object(o).Kind == outline.Timer })
+}
+
+// gives reports whether op is a signal of w, or may lead to one: it calls, starts or hands on a function that has one.
+func (f *finder) gives(w *wait, op *alias.Op) bool {
+	if w.givers == nil {
+		w.givers = f.leadTo(w.signals)
+	}
+	if a := f.Act(op); a != nil && slices.Contains(w.signals, a) {
+		return true
+	}
+	if op.Kind == outline.Bind || op.Kind == outline.Call && len(op.Callees) == 0 {
+		return w.givers[f.Func(op.Callee)] || f.passes(op, w.givers)
+	}
+	return slices.ContainsFunc(op.Callees, func(g *alias.Func) bool { return w.givers[g] }) || f.passes(op, w.givers)
+}
+
+// passes reports whether one of the funcs is among the arguments of op, or is what it sends.
+func (f *finder) passes(op *alias.Op, funcs map[*alias.Func]bool) bool {
+	for _, arg := range op.Args {
+		for _, number := range op.Func.Objects(arg) {
+			if o := f.Object(number); o.Kind == outline.Function && funcs[f.Func(o.ID)] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// leadTo returns the functions that are few calls from one of the acts.
+func (f *finder) leadTo(acts []*signals.Act) map[*alias.Func]bool {
+	found := map[*alias.Func]bool{}
+	var level []*alias.Op
+	for _, a := range acts {
+		level = append(level, a.Op)
+	}
+	for range maxCalls + 1 {
+		var next []*alias.Op
+		for _, op := range level {
+			if !found[op.Func] {
+				found[op.Func], next = true, append(next, op.Func.Callers...)
+			}
+		}
+		level = next
+	}
+	return found
+}
+
+// unknownRoom is the room of a buffer whose size is computed.
+const unknownRoom = 1 << 30
+
+// room returns the largest buffer that the channel of a can have.
+func (f *finder) room(a *signals.Act) (room int) {
+	for _, o := range f.Objects(a) {
+		if o.Kind == outline.Buffered {
+			room = max(room, cmp.Or(o.Size, unknownRoom))
+		}
+	}
+	return room
+}
+
+// made returns the op that makes the object of a, if that can be only one.
+func (f *finder) made(a *signals.Act) *alias.Op {
+	if objects := f.Objects(a); len(objects) == 1 && objects[0].Op > 0 {
+		return &f.Func(objects[0].ID).Ops[objects[0].Op-1]
+	}
+	return nil
+}
+
+// repeats reports whether op can run again in one call of its function, for the same object of a.
+func (f *finder) repeats(op *alias.Op, a *signals.Act) bool {
+	return f.site(op).Looped && alias.Search{Goal: op.Is, Avoid: f.made(a).Is}.Finds(op.Func, op.Past())
+}
+
+// source returns the op whose result an operand of op is reached from, or nil.
+func source(op *alias.Op, origin outline.Origin) *alias.Op {
+	if origin >= 0 {
+		return nil
+	}
+	return &op.Func.Ops[-1-origin]
+}
