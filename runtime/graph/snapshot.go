@@ -133,6 +133,12 @@ func (l Lock) String() string {
 	return cmp.Or(string(l.Kind), "lock") + "#" + strconv.FormatUint(uint64(l.ID), 10)
 }
 
+// NameAt is [Lock.String] for a text that gives the site too. A survey names a channel
+// or a group by its line, which need not be said twice.
+func (l Lock) NameAt(site Frame) string {
+	return strings.TrimSuffix(l.String(), " at "+site.Short())
+}
+
 // A LockIndex finds locks by their ID.
 type LockIndex map[LockID]Lock
 

@@ -205,6 +205,8 @@ func (t *text) wanted(w Wait) string {
 		return "to read " + l.String()
 	case l.Kind == RWMutex:
 		return "to write " + l.String()
+	case l.Kind.Signalled() && len(w.Or) == 0:
+		return "for " + l.NameAt(w.Stack.Site())
 	}
 	return "for " + strings.Join(append([]string{t.side(w.Lock, w.Mode)}, namesOf(w.Or, t.locks)...), " or ")
 }

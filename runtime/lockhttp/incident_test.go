@@ -287,4 +287,11 @@ func TestStuckWaitsComeFirstAndIdleOnesAreCounted(t *testing.T) {
 	st.expect(shows("#counts", `idle\s+40`), "true")
 	st.expectLegible()
 	st.portray("stuck")
+
+	doubtful := surveyed()
+	doubtful.Goroutines = doubtful.Goroutines[:1]
+	st = newStage(t, doubtful, "")
+	st.expect(shows("header", "uiet.*not judged: 41 goroutines"), "true")
+	st.expectLegible()
+	st.portray("doubtful")
 }

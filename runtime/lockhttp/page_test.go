@@ -25,6 +25,23 @@ func TestPage(t *testing.T) {
 	}
 }
 
+func TestQuietIsGreenOnlyWithNoWaitInDoubt(t *testing.T) {
+	const green, grey = `id="verdict" class="good"`, `id="verdict" class=""`
+	doubtful, idle := surveyed(), surveyed()
+	doubtful.Goroutines, idle.Goroutines = doubtful.Goroutines[:1], nil
+	expect(t, ask(serving(quiet()), "/"), http.StatusOK, "<h1>quiet", grey, "were not looked at")
+	expect(t, ask(serving(doubtful), "/"), http.StatusOK, "<h1>quiet", grey, "lockgraph explain")
+	expect(t, ask(serving(idle), "/"), http.StatusOK, "<h1>quiet", green, ". Not listed: 40 goroutines", ". To judge")
+	idle.Idle = 0
+	expect(t, ask(serving(idle), "/"), http.StatusOK, "<h1>quiet", green, "No goroutine waits on one")
+}
+
+func TestSurveyedWaitGivesItsLineOnce(t *testing.T) {
+	h := serving(surveyed())
+	expect(t, ask(h, "/"), http.StatusOK, "<code>the send</code>")
+	expect(t, ask(h, "/?format=text"), http.StatusOK, "for the send at /src/pottery/kiln/belt.go:21")
+}
+
 func TestCrowdIsGrouped(t *testing.T) {
 	w := ask(serving(crowd(ringOf("fire", "water"), 10000, 10000)), "/")
 	expect(t, w, http.StatusOK, "10,002 goroutines stuck", "and 3,333 more like it", "and 9,999 more taken there")

@@ -117,7 +117,7 @@ func (c cast) goroutine(g graph.Goroutine) actor {
 	switch w := g.Wait; {
 	case w != nil:
 		l := c.locks.Get(w.Lock)
-		a.Steps = append(a.Steps, step{Verb: waitVerb(l, *w), Lock: l.String(), Aside: duration(w.For), Waiting: true, Stack: w.Stack})
+		a.Steps = append(a.Steps, step{Verb: waitVerb(l, *w), Lock: l.NameAt(w.Stack.Site()), Aside: duration(w.For), Waiting: true, Stack: w.Stack})
 	case g.Exited:
 		a.Steps = append(a.Steps, step{Verb: "has exited without releasing it", Waiting: true})
 	case g.State != "":

@@ -64,6 +64,14 @@ var tones = map[graph.Health]string{
 	graph.Deadlocked: bad, graph.StuckForGood: bad, graph.Stalled: warn, graph.AtRisk: warn, graph.Unknown: warn, graph.Quiet: good,
 }
 
+// verdictTone leaves a quiet page grey while a wait that may be a hang is listed, or was not looked for.
+func verdictTone(health graph.Health, u uses) string {
+	if health == graph.Quiet && (u.Surveyed.IsZero() || u.Parked > 0) {
+		return ""
+	}
+	return tones[health]
+}
+
 func toneOf(kind graph.Kind) string {
 	if kind == graph.Deadlock || kind == graph.Stuck {
 		return bad
@@ -73,13 +81,14 @@ func toneOf(kind graph.Kind) string {
 
 func writePage(_ context.Context, w io.Writer, s sight, q query) error {
 	b, health := builder{s, q, newScope()}, s.verdict.Health()
+	uses := b.uses()
 	_, noGraphviz := exec.LookPath("dot")
 	return pageTemplate().Execute(w, page{
-		Health: health, Tone: tones[health], Summary: s.verdict.Summary(),
+		Health: health, Tone: verdictTone(health, uses), Summary: s.verdict.Summary(),
 		Program: cmp.Or(s.Program, "this program"), PID: s.PID, Time: s.Time, Notes: s.Notes,
 		Refresh: q.refresh, Graphviz: noGraphviz == nil,
 		Deadlocks: b.faults("deadlocks", graph.Deadlock), Stuck: b.faults("stuck", graph.Stuck), Stalls: b.faults("stalls", graph.Stall),
-		Uses: b.uses(), Reports: b.reports(), Dropped: int(s.Totals.Dropped), Order: b.order(),
+		Uses: uses, Reports: b.reports(), Dropped: int(s.Totals.Dropped), Order: b.order(),
 		query: q,
 	})
 }
