@@ -12,6 +12,7 @@ groups:
           description: Save its lock page with ?format=json before you restart it.
 
       # A stuck wait never ends, but it may be a leak in a service that still works.
+      # Only a binary from "lockgraph build" can prove one.
       - alert: GoroutinesStuck
         expr: lockgraph_stuck_goroutines > 0
         labels:
