@@ -14,6 +14,8 @@ type hang struct {
 	witness trial
 	// confirmed says that the schedule has worked twice in a row.
 	confirmed bool
+	// chased says that other schedules have been aimed at it, since one did not.
+	chased bool
 	// repeated of the last attempts hung.
 	repeated, attempts int
 	// others names the other tests in which it has happened.
@@ -66,9 +68,24 @@ func (s *search) found(t *test, tr trial) {
 		}
 		return
 	} else {
-		s.hangs[i] = h
+		s.hangs[i], h.chased = h, known.chased
 	}
-	s.urgent = append(s.urgent, job{test: t, purpose: confirming, steps: tr.steps, hang: h})
+	s.urgent = slices.Insert(s.urgent, 0, job{test: t, purpose: confirming, steps: tr.steps, hang: h})
+}
+
+// confirm takes the second run of a hang's schedule. If the first was luck, it aims at where the hang waits.
+func (s *search) confirm(h *hang, tr trial) {
+	t := h.test
+	if h.isIn(tr) {
+		h.confirmed, t.state = true, hung
+		s.urgent = slices.DeleteFunc(s.urgent, func(j job) bool { return j.test == t && j.purpose == aiming })
+		s.offer(t)
+	} else if ends := t.pointsOn(waits(h.reports)); !h.chased && len(ends) > 0 {
+		h.chased = true
+		for _, steps := range t.aimsAt(ends, ends) {
+			s.urgent = append(s.urgent, job{test: t, purpose: aiming, steps: steps})
+		}
+	}
 }
 
 func includes(all, some []line) bool {

@@ -39,6 +39,11 @@ type trial struct {
 	wall, cpu time.Duration
 }
 
+// undelayed reports whether the run is known to have ended before any step acted.
+func (tr trial) undelayed() bool {
+	return len(tr.Effects) > 0 && !slices.ContainsFunc(tr.Effects, func(e overlay.Effect) bool { return e.Visit > 0 })
+}
+
 // A tryFunc runs a test under a plan.
 type tryFunc func(context.Context, *test, overlay.Plan) trial
 

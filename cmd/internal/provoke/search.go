@@ -104,7 +104,7 @@ func (s *search) search(ctx context.Context, budget time.Duration) {
 		select {
 		case d := <-results:
 			running, used = running-1, used-d.slots
-			if s.record(d.job, d.trial); s.failFast && len(s.hangs) > 0 {
+			if s.record(d.job, d.trial); s.failFast && slices.ContainsFunc(s.hangs, func(h *hang) bool { return h.confirmed }) {
 				cancel()
 			}
 		case <-redraw:
@@ -123,7 +123,7 @@ func (s *search) next() (j job) {
 	}
 	order := []purpose{aiming, learning, exploring}
 	slices.SortStableFunc(order, func(a, b purpose) int { return cmp.Compare(s.spent[a]/shares[a], s.spent[b]/shares[b]) })
-	for i := 0; j.test == nil && i < len(order); i++ {
+	for i := 0; j.test == nil && i < len(order) && (!s.failFast || len(s.hangs) == 0); i++ {
 		j = [...]func() job{aiming: s.nextAim, learning: s.nextCalm, exploring: s.nextExploration}[order[i]]()
 	}
 	if j.test != nil {
@@ -193,15 +193,19 @@ func (s *search) record(j job, tr trial) {
 	if t.learn(tr) && len(j.steps) > 0 && !tr.failed {
 		t.fruitful = append(t.fruitful, j.steps)
 	}
+	if j.purpose == confirming {
+		s.confirm(j.hang, tr)
+	}
 	switch {
-	case j.purpose == confirming && j.hang.isIn(tr):
-		j.hang.confirmed, t.state = true, hung
-		s.offer(t)
+	case j.purpose == confirming && j.hang.confirmed:
 	case tr.Hung && j.purpose != confirming:
 		s.found(t, tr)
 	case t.state == calming && len(j.steps) == 0:
 		s.recordCalm(t, tr)
-	case tr.failed && !tr.Hung:
+	case tr.Hung:
+	case tr.failed && !t.alone && tr.undelayed(): // It may have lost a port or a file to another run.
+		t.alone = true
+	case tr.failed && (j.slots == s.capacity || !tr.undelayed()):
 		t.noteFailure(tr)
 	}
 	s.suspectPredictions(t, tr)

@@ -94,6 +94,23 @@ func TestALuckyHangYieldsToOneThatRepeats(t *testing.T) {
 	}
 }
 
+func TestALuckyHangIsAimedAt(t *testing.T) {
+	runs := 0
+	wait := graph.Frame{File: "/pool.go", Line: 7}
+	_, tried := searchModel(t, 1, func(plan overlay.Plan) trial {
+		tr := model(plan)
+		runs++
+		if tr.Hung = runs == 2; tr.Hung {
+			tr.Hangs = []graph.Report{{Kind: graph.Stuck, Waiters: []graph.Goroutine{{Wait: &graph.Wait{Stack: graph.Stack{wait}}}}}}
+		}
+		return tr
+	})
+	// A job is drawn while the one before it runs.
+	if !reflect.DeepEqual(tried[1], tried[3]) || !delays(tried[5], wait.Line) || !delays(tried[6], wait.Line) {
+		t.Errorf("it tried %v", tried[:7])
+	}
+}
+
 func TestShrinkingLeavesNoHangToAToss(t *testing.T) {
 	for _, c := range []struct{ given, needed int }{{0, 2}, {2, 2}, {1, 0}} {
 		runs := 0
@@ -137,15 +154,19 @@ func TestWhichHangsAreOne(t *testing.T) {
 }
 
 func TestATestThatFailsBesideOthersRunsAlone(t *testing.T) {
-	runs := 0
-	s, _ := searchModel(t, 1, func(plan overlay.Plan) trial {
-		tr := model(plan)
-		runs++
-		tr.failed = tr.failed || runs == 1
-		return tr
-	})
-	if test := s.tests[0]; test.slots(8) != 8 || test.failure != nil || len(s.hangs) != 1 {
-		t.Errorf("it takes %d slots of 8, has failed %d times, and has %d hangs", test.slots(8), test.failures, len(s.hangs))
+	for _, unlucky := range []int{1, 3} { // the calm run, and one that no step has acted on
+		runs := 0
+		s, _ := searchModel(t, 1, func(plan overlay.Plan) trial {
+			tr := model(plan)
+			if runs++; runs == unlucky {
+				tr.failed, tr.Hung = true, false
+				clear(tr.Effects)
+			}
+			return tr
+		})
+		if test := s.tests[0]; test.slots(8) != 8 || test.failure != nil || len(s.hangs) != 1 {
+			t.Errorf("run %d: it takes %d slots of 8, has failed %d times, and has %d hangs", unlucky, test.slots(8), test.failures, len(s.hangs))
+		}
 	}
 }
 
