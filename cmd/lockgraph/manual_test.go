@@ -75,7 +75,7 @@ func newConsole(t *testing.T) console {
 	s.env = append(s.env, "LOCKGRAPH=", "PWD="+root, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	defer listener.Close()
+	must(t, listener.Close())
 	return console{s, strings.NewReplacer("127.0.0.1:6061", listener.Addr().String(), "/tmp/", t.TempDir()+"/")}
 }
 
