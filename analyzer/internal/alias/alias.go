@@ -78,6 +78,7 @@ type node struct {
 	has, fresh intsets.Sparse
 	next       []*node
 	watchers   []func(object int)
+	fed        bool // something is assigned to it
 	open       bool // code out of sight reads and writes it
 }
 
@@ -179,6 +180,12 @@ func (f *Func) Objects(operand outline.Operand) []int {
 	return nil
 }
 
+// Unset reports whether nothing in the program gives an operand of f a value.
+func (f *Func) Unset(operand outline.Operand) bool {
+	n := f.nodes[operand.Node]
+	return n != nil && !n.fed && n.has.IsEmpty()
+}
+
 // Escapes reports whether code out of sight has the object.
 func (p *Program) Escapes(object int) bool { return p.slot(escapedSlot).has.Has(object) }
 
@@ -207,7 +214,7 @@ func (p *Program) connect(from, to *node, both bool) {
 	if from == nil || to == nil || from == to {
 		return
 	}
-	from.next = append(from.next, to)
+	from.next, to.fed = append(from.next, to), true
 	if p.addAll(to, &from.has); both {
 		p.connect(to, from, false)
 	}

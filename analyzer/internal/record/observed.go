@@ -143,6 +143,7 @@ const (
 	Untested                   // Path takes a Cond's lock, and the condition is not tested again
 	Unwoken                    // Path changes a Cond's condition, and no signal goes with it
 	Cleared                    // Path sets the channel to nil
+	Unmade                     // nothing makes the channel
 	Drained                    // Signal has received the timer's one value
 )
 

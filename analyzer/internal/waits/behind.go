@@ -102,7 +102,7 @@ func (f *finder) behindTask(w *wait, s *signals.Act) (found []blocker) {
 	for _, job := range s.Callees {
 		for i := range job.Ops {
 			b := blocker{kind: w.linkKind(), route: route{ops: []*alias.Op{&job.Ops[i]}, start: s.Op}, via: &job.Ops[i], signal: f.trace(s.Op)}
-			if !starts(b.via) {
+			if !starts(b.via) || f.waits[b.via] != nil {
 				found = f.addSteps(found, w, b, b.via)
 			}
 		}
@@ -132,7 +132,7 @@ func (f *finder) behind(w *wait, r route) (found []blocker) {
 			found = f.addHeld(found, b)
 		}
 		for _, op := range before(via, func(op *alias.Op) bool { return owes != nil && owes.Beside(op) }) {
-			if (!op.Beside(via) || via != r.last()) && op != owes && (w.any() || !f.preamble(op)) {
+			if (!op.Beside(via) || via != r.last()) && op != owes && (w.any() || r.owned && f.waits[op] != nil || !f.preamble(op, r)) {
 				found = f.addSteps(found, w, b, op)
 			}
 		}
@@ -203,11 +203,12 @@ func requested(a *signals.Act) *alias.Op {
 
 // preamble reports whether op comes before a loop that serves a channel.
 // Its goroutine is past it by the time that others use the channel.
-func (f *finder) preamble(op *alias.Op) bool {
-	site := f.site(op)
-	return !site.Looped && !op.Deferred && len(f.stepsOf(op)) > 0 && alias.Search{Goal: func(later *alias.Op) bool {
-		return f.site(later).Communicates && f.site(later).Looped
-	}}.Finds(op.Func, op.Past())
+func (f *finder) preamble(op *alias.Op, r route) bool {
+	serves := func(later *alias.Op) bool { return f.site(later).Communicates && f.site(later).Looped }
+	if f.site(op).Looped || op.Deferred || len(f.stepsOf(op)) == 0 {
+		return false
+	}
+	return op.Func != r.last().Func && serves(r.last()) || alias.Search{Goal: serves}.Finds(op.Func, op.Past())
 }
 
 func (f *finder) addSteps(found []blocker, w *wait, b blocker, op *alias.Op) []blocker {

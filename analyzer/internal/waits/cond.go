@@ -49,11 +49,23 @@ func (f *finder) changed(w *wait) (found []record.Miss) {
 			if wake := f.unlocked(w, fn, pointOf(write)); wake != nil {
 				found = append(found, f.miss(record.Unlocked, w, f.trace(wake), at, assume.OpenPath)...)
 			} else if f.frees(w, write) && f.unwoken(w, fn) {
-				found = append(found, f.miss(record.Unwoken, w, nil, at, assume.OpenPath)...)
+				found = append(found, f.miss(record.Unwoken, w, nil, at, assume.OpenPath|guarded(fn, write, reads))...)
+			} else if f.frees(w, write) {
+				found = append(found, f.report(w, f.failsToWake(w, fn, write))...)
 			}
 		}
 	}
 	return found
+}
+
+// guarded returns what it takes for a write to matter, if it can depend on the rest of the condition.
+func guarded(fn *alias.Func, write outline.Access, condition map[ident.Field]bool) assume.Set {
+	if slices.ContainsFunc(fn.Accesses, func(a outline.Access) bool {
+		return !a.Write && a.Field != write.Field && condition[a.Field] && a.Block != write.Block && fn.Leads(pointOf(a), write.Block)
+	}) {
+		return assume.AnyBranch
+	}
+	return 0
 }
 
 // condition returns the fields that are read under the lock before Wait, or by a call in its loop.
@@ -157,6 +169,23 @@ func (f *finder) unwoken(w *wait, fn *alias.Func) bool {
 			return waiters[via.Func] || via.Func.Has(func(op *alias.Op) bool { return f.gives(w, op) || f.tells(op) })
 		})
 	})
+}
+
+// failsToWake returns how a function can fail between a change and its signal, and leave the change made; or nil.
+func (f *finder) failsToWake(w *wait, fn *alias.Func, write outline.Access) *departure {
+	wake := fn.First(func(op *alias.Op) bool { return f.gives(w, op) })
+	if wake == nil || !w.complete || wake.Deferred || !fn.Reaches(pointOf(write), wake) || f.callerGives(w, fn) {
+		return nil
+	}
+	d := duty{wait: w, route: route{ops: []*alias.Op{wake}}, open: anyCase}
+	d.weigh = func(e alias.Edge, end *alias.Op) (assume.Set, bool) {
+		undone := slices.ContainsFunc(fn.Accesses, func(a outline.Access) bool {
+			return a.Write && a.Field == write.Field && fn.Leads(e.To, a.Block)
+		})
+		assumes, failed := onlyFailure(e, end)
+		return assumes, failed && !undone && fn.Leads(pointOf(write), e.Block)
+	}
+	return f.depart(d)
 }
 
 // tells reports whether op may get another goroutine to act.

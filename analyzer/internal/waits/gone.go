@@ -150,6 +150,9 @@ func (m *meeting) depart(r route, level int) *departure {
 	if requested(m.Act(r.last())) != nil { // the channel has come with a request, which may never have been taken
 		return nil
 	}
+	if r.last().Kind == outline.Send && m.finder.room(m.wait.Act) > 0 && !m.local() && m.loops(r) {
+		return nil // the buffer may have what the waiter comes for
+	}
 	d := duty{wait: m.wait, route: r, level: level, open: func(op *alias.Op) (assume.Set, bool) { return m.open(r, op) }, weigh: m.weigh(r, via)}
 	if made := m.made(m.wait.Act); made != nil && made.Func == via.Func {
 		d.ends = made.Is
@@ -163,6 +166,9 @@ func (m *meeting) depart(r route, level int) *departure {
 	}
 	if r.owned && !m.local() { // the channel is for one reply
 		m.sends = count{goroutines: 1}
+		if d.ends != nil {
+			d.since = cmp.Or(d.since, m.made(m.wait.Act))
+		}
 	}
 	var best *departure
 	if m.room == 0 || m.sends.exceeds(m.room) {
@@ -189,10 +195,14 @@ func (m *meeting) fills() bool {
 // fewValues is the largest buffer that a loop is taken to fill before it notices anything.
 const fewValues = 16
 
+// loops reports whether the goroutine can take its route again, for the same channel.
+func (m *meeting) loops(r route) bool {
+	return slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return m.repeats(op, m.wait.Act) })
+}
+
 // final reports whether nobody takes the place of the route's goroutine once that has left.
 func (m *meeting) final(r route) bool {
-	serves := slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return m.repeats(op, m.wait.Act) })
-	made := m.made(m.wait.Act)
+	serves, made := m.loops(r), m.made(m.wait.Act)
 	switch {
 	case r.owned:
 		return true
@@ -263,6 +273,8 @@ func (m *meeting) open(peer route, op *alias.Op) (assume.Set, bool) {
 	}
 	timed := slices.ContainsFunc(m.Objects(a), func(o outline.Object) bool { return o.Kind == outline.Timer })
 	switch {
+	case slices.ContainsFunc(m.Answers(a), m.ownClose):
+		return 0, false
 	case timed, a.Vague() && (peer.start == nil || m.anyTime()):
 		return 0, true
 	case a.Vague(): // the caller has handed over the object's lifetime
@@ -280,6 +292,13 @@ func (m *meeting) open(peer route, op *alias.Op) (assume.Set, bool) {
 		}
 	}
 	return assumes, open
+}
+
+// ownClose reports whether a is a close that only the waiter's goroutine comes to.
+// A channel is closed once, so whatever else seems to end it is for another.
+func (m *meeting) ownClose(a *signals.Act) bool {
+	routes := m.routesTo(a)
+	return a.Verb == signals.Close && m.waiter.start != nil && routes != nil && !slices.ContainsFunc(routes, func(r route) bool { return !r.with(m.waiter) })
 }
 
 // failsInto reports whether the route is taken when an error ends a loop, and so at no caller's wish.

@@ -29,6 +29,9 @@ func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 		stall.Links, stall.Assumes = append(stall.Links, a.Link), stall.Assumes|a.assumes
 		concerns = concerns || f.concerns(a.Has.Trace, a.Parked.Trace)
 	}
+	if len(ring) > 2 && stall.Assumes&^assume.FullPool != 0 { // guesses multiply
+		stall.Assumes |= assume.ManyConditions
+	}
 	if waits > 1 || len(ring) > 2 {
 		stall.Assumes |= assume.BothParked
 	}
@@ -147,6 +150,8 @@ func (f *finder) outOfTurn(w *wait, b *blocker) bool {
 // waitsForItself reports whether the goroutine that owes the signal comes to the wait, for the same object.
 func (f *finder) waitsForItself(w *wait, b *blocker) bool {
 	switch {
+	case w.Verb == signals.Receive && !w.pool && f.room(w.Act) > 0:
+		return false // it may have filled the buffer before
 	case b.callback != nil:
 		return w.pool && f.sameReceiver(b)
 	case b.route.start != nil && b.route.start.Role() == known.GroupGo && f.Act(b.route.last()) == nil || w.Verb == signals.Spawn:

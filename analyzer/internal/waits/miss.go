@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/token"
 	"slices"
+	"strings"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
@@ -36,7 +37,8 @@ func (f *finder) misses() (found []record.Miss) {
 
 func (f *finder) missesOf(w *wait) []record.Miss {
 	var rules []func(*wait) []record.Miss
-	switch {
+	switch made := f.made(w.Act); {
+	case made != nil && f.dead(made.Func):
 	case w.pool:
 		rules = append(rules, f.uncounted)
 	case w.Verb == signals.Join:
@@ -44,7 +46,7 @@ func (f *finder) missesOf(w *wait) []record.Miss {
 	case w.Verb == signals.Sleep:
 		rules = append(rules, f.untested, f.changed, f.ended)
 	default:
-		rules = append(rules, f.drained, f.cleared, f.unanswered, f.abandoned, f.unreplied, f.queued, f.unstarted)
+		rules = append(rules, f.drained, f.unmade, f.cleared, f.unanswered, f.abandoned, f.unreplied, f.queued, f.unstarted)
 	}
 	var found []record.Miss
 	for _, rule := range rules {
@@ -76,8 +78,9 @@ func (f *finder) unanswered(w *wait) []record.Miss {
 	return f.miss(record.Unanswered, w, nil, nil, assumes)
 }
 
+// dead reports whether only a test, or a linker directive, can call fn.
 func (f *finder) dead(fn *alias.Func) bool {
-	return !fn.Exposed && len(fn.Callers) == 0 && fn.ID.Name != "main"
+	return !fn.Exposed && len(fn.Callers) == 0 && fn.ID.Name != "main" && !strings.HasPrefix(fn.ID.Name, "init")
 }
 
 // unstarted finds a method that waits for a goroutine which only another method starts.

@@ -40,7 +40,7 @@ func (f *finder) task(w *wait, r route, level int) duty {
 		fn := r.ops[level].Func
 		handsOn := alias.Search{Goal: func(op *alias.Op) bool { return op.Kind == outline.Send || starts(op) }, Avoid: d.ends}
 		switch {
-		case looped && d.ends == nil, len(w.signals) > 1 && (handsOn.Finds(fn, e.To) || looped && fn.Has(handsOn.Goal)):
+		case looped && d.ends == nil, len(w.signals) > 1 && (e.Case != nil && e.Case.Kind == outline.Send || handsOn.Finds(fn, e.To) || looped && fn.Has(handsOn.Goal)):
 			return 0, false
 		case !looped && level == 0 && end != nil && len(w.signals) == 1:
 			return 0, true // it was counted before it could decide anything
@@ -83,7 +83,7 @@ func (f *finder) uncounted(w *wait) (found []record.Miss) {
 		d := duty{wait: w, route: route{ops: []*alias.Op{give}}, since: take.Op, ends: take.Beside, open: anyCase}
 		d.weigh = func(e alias.Edge, end *alias.Op) (assume.Set, bool) {
 			assumes, _ := byFailure(e, end)
-			return 0, assumes == 0 && source(take.Op, e.Tests) != take.Op && f.stillAwaited(w, take, e) && !f.keeps(w, take)
+			return 0, assumes == 0 && source(take.Op, e.Tests) != take.Op && !sentOn(take, e) && f.stillAwaited(w, take, e) && !f.keeps(w, take)
 		}
 		if gone := f.depart(d); gone != nil {
 			gone.kind = record.Skipped
@@ -91,6 +91,14 @@ func (f *finder) uncounted(w *wait) (found []record.Miss) {
 		}
 	}
 	return found
+}
+
+// sentOn reports whether something can be sent between a take and an edge, and the duty with it.
+func sentOn(take *signals.Act, e alias.Edge) bool {
+	return take.Func.Has(func(op *alias.Op) bool {
+		return op.Kind == outline.Send && op != take.Op && take.Func.Reaches(take.Past(), op) &&
+			(op == e.Case || take.Func.Leads(op.Past(), e.Block) && (!op.Case() || op.Block != e.Block))
+	})
 }
 
 // keeps reports whether the function that takes a share gives it back only when it fails, and else returns with it.

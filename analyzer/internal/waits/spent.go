@@ -19,7 +19,7 @@ func (f *finder) drained(w *wait) []record.Miss {
 		return nil
 	}
 	stop := f.Case(w.Op).Spent
-	if stop == nil {
+	if stop == nil || stop.Block != w.Block && !slices.Contains(w.Func.Blocks[stop.Block], w.Block) { // a further test may know better
 		return nil
 	}
 	resets := f.Peers(w.Act, signals.Reset)
@@ -44,10 +44,25 @@ func defers(op *alias.Op, fn *alias.Func) bool {
 	return slices.ContainsFunc(fn.Callers, func(call *alias.Op) bool { return call.Deferred && call.Func == op.Func && call.Dominates(op) })
 }
 
+// unmade finds a wait on a field that nothing sets.
+func (f *finder) unmade(w *wait) []record.Miss {
+	if len(w.cases) > 1 || !w.Comm.Field || !w.Func.Unset(w.Operand()) || testsNil(w.Act) || f.dead(w.Func) {
+		return nil
+	}
+	if !unconditional(w.Op) { // the condition may be one that only a test or another platform makes true
+		return f.miss(record.Unmade, w, nil, nil, assume.OnlyPeers)
+	}
+	return f.miss(record.Unmade, w, nil, nil, 0)
+}
+
+func testsNil(a *signals.Act) bool {
+	return slices.ContainsFunc(a.Func.Branches, func(b outline.Branch) bool { return b.Kind == outline.IsNil && b.Node == a.Operand().Node })
+}
+
 // cleared finds a goroutine that reads its channel from a field, which another sets to nil without waiting for it.
 func (f *finder) cleared(w *wait) []record.Miss {
 	for _, a := range w.cases {
-		if !a.Comm.Field || slices.ContainsFunc(w.Func.Branches, func(b outline.Branch) bool { return b.Kind == outline.IsNil && b.Node == a.Operand().Node }) {
+		if !a.Comm.Field || testsNil(a) {
 			continue
 		}
 		for _, o := range f.Case(a.Op).Nils() {
