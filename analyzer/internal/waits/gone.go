@@ -275,7 +275,7 @@ func (m *meeting) open(peer route, op *alias.Op) (assume.Set, bool) {
 	switch {
 	case slices.ContainsFunc(m.Answers(a), m.ownClose):
 		return 0, false
-	case timed, a.Vague() && (peer.start == nil || m.anyTime()):
+	case timed, a.Vague() && (peer.start == nil || m.anyTime() && m.missed()):
 		return 0, true
 	case a.Vague(): // the caller has handed over the object's lifetime
 		return assume.AnyOrder, true
@@ -319,6 +319,14 @@ func failsInto(r route) bool {
 // no caller's to time, or it tests some state first, and so expects to be late.
 func (m *meeting) anyTime() bool {
 	return !m.waiter.called() || m.local() || m.site(m.wait.Op).At.When != nil
+}
+
+// missed reports whether it shows if the waiter stays behind. A goroutine
+// that serves an object, and whose end nobody awaits, goes with that object.
+func (m *meeting) missed() bool {
+	return m.waiter.start == nil || m.local() || m.waiter.start.Role() == known.GroupGo || m.underLock(m.waiter) || m.waiter.top().Has(func(op *alias.Op) bool {
+		return signals.VerbOf(op) == signals.Done || op.Kind == outline.Close
+	})
 }
 
 // ordered reports whether what the route signals comes only once the waiter has been served, or will not wait.
