@@ -180,10 +180,15 @@ func (f *Func) Objects(operand outline.Operand) []int {
 	return nil
 }
 
-// Unset reports whether nothing in the program gives an operand of f a value.
-func (f *Func) Unset(operand outline.Operand) bool {
-	n := f.nodes[operand.Node]
+// Unset reports whether nothing in the program gives a value to the variable of a channel operation.
+func (op *Op) Unset() bool {
+	n := op.Func.nodes[op.Value.Node]
 	return n != nil && !n.fed && n.has.IsEmpty()
+}
+
+// SameVariable reports whether two channel operations read their channels from one variable or field.
+func (op *Op) SameVariable(other *Op) bool {
+	return op.Comm != nil && other.Comm != nil && op.Func.nodes[op.Value.Node] == other.Func.nodes[other.Value.Node]
 }
 
 // Escapes reports whether code out of sight has the object.

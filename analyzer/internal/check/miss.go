@@ -18,7 +18,7 @@ var missWords = map[record.MissKind]struct{ summary, cause, signal, path string 
 	record.Untested:   {"a Cond's condition is tested outside its lock", "its condition is not tested once the lock is taken (PATH), so the signal (SIGNAL) may have come and gone", "can miss this signal", "since nothing is tested after this"},
 	record.Unwoken:    {summary: "a Cond's condition changes without a signal", cause: "its condition changes (PATH) without a signal", path: "is not woken after this"},
 	record.Cleared:    {"a goroutine can receive from a nil channel", "its channel is read from a field that is set to nil (PATH), and then misses the close (SIGNAL)", "needs this signal", "but may read its channel after this"},
-	record.Unmade:     {summary: "a channel is never made", cause: "nothing makes its channel, which is nil"},
+	record.Unmade:     {summary: "a channel is never made", cause: "nothing makes its channel, which is nil for the other side (SIGNAL) too", signal: "cannot get this signal"},
 	record.Drained:    {"a timer is drained twice", "the timer's one value may have been received (SIGNAL) before it is stopped (PATH)", "needs the value that this has had", "after this"},
 }
 

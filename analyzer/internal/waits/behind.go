@@ -95,7 +95,9 @@ func (f *finder) plainest(all []blocker) (kept []blocker) {
 func (f *finder) behindTask(w *wait, s *signals.Act) (found []blocker) {
 	if s.Verb != signals.Spawn {
 		for _, r := range f.routesTo(s) {
-			found = append(found, f.behind(w, r)...)
+			if !w.pool || !f.lone(w, r) {
+				found = append(found, f.behind(w, r)...)
+			}
 		}
 		return found
 	}

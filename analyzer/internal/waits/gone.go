@@ -147,7 +147,7 @@ func (m *meeting) depart(r route, level int) *departure {
 	if r.with(m.waiter) || m.waiter.through(r.top()) || !m.final(r) {
 		return nil
 	}
-	if requested(m.Act(r.last())) != nil { // the channel has come with a request, which may never have been taken
+	if requested(m.Act(r.last())) != nil || m.foreign(r) { // the channel has come with a request, which may never have been taken
 		return nil
 	}
 	if r.last().Kind == outline.Send && m.finder.room(m.wait.Act) > 0 && !m.local() && m.loops(r) {
@@ -177,7 +177,7 @@ func (m *meeting) depart(r route, level int) *departure {
 	if m.wait.Verb == signals.Send && via == r.last() && (m.sends.exceeds(m.room+1) || !m.local() && m.room == 0 && m.serves(m.Act(via))) && !m.second(r) {
 		best = better(best, m.departLater(d))
 	}
-	if best != nil && m.room > 0 && !m.fills() {
+	if best != nil && m.room > 0 && (!m.fills(via) || m.rationed(r)) {
 		best.assumes |= assume.FullBuffer
 	}
 	return best
@@ -185,15 +185,25 @@ func (m *meeting) depart(r route, level int) *departure {
 
 // fills reports whether the waiter can fill the buffer by itself: it is one of more goroutines
 // than there is room for, or it sends in a loop of its own, and nothing under a lock rations that.
-func (m *meeting) fills() bool {
+func (m *meeting) fills(receive *alias.Op) bool {
 	if m.local() && (m.sends.goroutines < many || m.room == 1) && !m.sends.looped {
-		return true
+		start := m.handOver(receive) // a receiver that starts the senders as it goes may count them
+		return start == nil || !alias.Search{Goal: start.Is, Avoid: m.made(m.wait.Act).Is}.Finds(receive.Func, receive.Past())
 	}
 	return m.room <= fewValues && !m.waiter.called() && !m.underLock(m.waiter) && len(m.waiter.ops) <= 2 && m.repeats(m.waiter.ops[0], m.wait.Act)
 }
 
 // fewValues is the largest buffer that a loop is taken to fill before it notices anything.
 const fewValues = 16
+
+// foreign reports whether the waiter has a channel of its own, and r is that of a server which it has not started.
+func (m *meeting) foreign(r route) bool {
+	if !m.waiter.owned || r.owned || !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return m.site(op).Looped }) {
+		return false
+	}
+	c := climb{owner: m.waiter.top()}
+	return r.start == nil || !c.from([]*alias.Op{r.start}) || !slices.ContainsFunc(c.routes, func(s route) bool { return s.owned })
+}
 
 // loops reports whether the goroutine can take its route again, for the same channel.
 func (m *meeting) loops(r route) bool {
@@ -224,9 +234,22 @@ func (m *meeting) handOver(via *alias.Op) *alias.Op {
 
 // second reports whether the waiter hears from the peer before it comes to this wait, and so may know better than to make it.
 func (m *meeting) second(r route) bool {
+	return m.hears(r, func(w *wait, op *alias.Op) bool { return len(w.cases) == 1 || !m.site(op).Looped })
+}
+
+// rationed reports whether the waiter sends only in answer to what the peer sends it.
+func (m *meeting) rationed(r route) bool {
+	return m.sends.looped && m.hears(r, func(w *wait, _ *alias.Op) bool {
+		sends := slices.DeleteFunc(slices.Clone(w.signals), func(a *signals.Act) bool { return a.Verb != signals.Send })
+		return m.leadTo(sends)[r.top()]
+	})
+}
+
+// hears reports whether the waiter can first make another wait that the peer ends, and that counts at its op.
+func (m *meeting) hears(r route, counts func(*wait, *alias.Op) bool) bool {
 	for op := range earlier(m.waiter, m.wait.Beside) {
 		for _, s := range m.stepsOf(op) {
-			if s.wait != nil && s.wait.Op != m.wait.Op && m.leadTo(s.wait.signals)[r.top()] && (s.wait.single(s.wait.Verb) || !m.site(op).Looped) {
+			if s.wait != nil && s.wait.Op != m.wait.Op && counts(s.wait, op) && m.leadTo(s.wait.signals)[r.top()] {
 				return true
 			}
 		}
@@ -273,7 +296,7 @@ func (m *meeting) open(peer route, op *alias.Op) (assume.Set, bool) {
 	}
 	timed := slices.ContainsFunc(m.Objects(a), func(o outline.Object) bool { return o.Kind == outline.Timer })
 	switch {
-	case slices.ContainsFunc(m.Answers(a), m.ownClose):
+	case slices.ContainsFunc(m.Answers(a), m.closesLast):
 		return 0, false
 	case timed, a.Vague() && (peer.start == nil || m.anyTime() && m.missed()):
 		return 0, true
@@ -294,11 +317,11 @@ func (m *meeting) open(peer route, op *alias.Op) (assume.Set, bool) {
 	return assumes, open
 }
 
-// ownClose reports whether a is a close that only the waiter's goroutine comes to.
-// A channel is closed once, so whatever else seems to end it is for another.
-func (m *meeting) ownClose(a *signals.Act) bool {
+// closesLast reports whether a is a close that always comes after the wait. A channel is
+// closed once, so whatever else seems to end it is for another.
+func (m *meeting) closesLast(a *signals.Act) bool {
 	routes := m.routesTo(a)
-	return a.Verb == signals.Close && m.waiter.start != nil && routes != nil && !slices.ContainsFunc(routes, func(r route) bool { return !r.with(m.waiter) })
+	return a.Verb == signals.Close && routes != nil && !slices.ContainsFunc(routes, func(r route) bool { return !m.ordered(r) })
 }
 
 // failsInto reports whether the route is taken when an error ends a loop, and so at no caller's wish.

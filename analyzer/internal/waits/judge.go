@@ -17,7 +17,7 @@ import (
 // the stall, unless an import has that by itself.
 func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 	var stall record.Stall
-	waits, concerns := 0, false
+	waits, conditions, concerns := 0, 0, false
 	for i, a := range ring {
 		if w := a.to.wait; w != nil {
 			waits++
@@ -27,9 +27,10 @@ func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 			stall.Assumes |= f.doubts(a, ring[(i+1)%len(ring)])
 		}
 		stall.Links, stall.Assumes = append(stall.Links, a.Link), stall.Assumes|a.assumes
+		conditions += a.Parked.Trace.Conditions()
 		concerns = concerns || f.concerns(a.Has.Trace, a.Parked.Trace)
 	}
-	if len(ring) > 2 && stall.Assumes&^assume.FullPool != 0 { // guesses multiply
+	if len(ring) > 2 && (conditions > routine || stall.Assumes&^assume.FullPool != 0) { // guesses multiply
 		stall.Assumes |= assume.ManyConditions
 	}
 	if waits > 1 || len(ring) > 2 {
@@ -119,10 +120,10 @@ func (f *finder) answersItself(w *wait, in *arc, b *blocker) bool {
 	return false
 }
 
-// released reports whether a goroutine of the ring can have closed a channel of w before it was parked.
+// released reports whether a goroutine of the ring can have closed a channel of w, or sent to it, before it was parked.
 func (f *finder) released(w *wait, ring []*arc) bool {
 	closes := &wait{signals: slices.DeleteFunc(slices.Clone(w.signals), func(a *signals.Act) bool {
-		return a.Verb != signals.Close && (a.Verb != signals.Send || f.room(a) == 0 || requested(a) != nil)
+		return a.Verb != signals.Close && (a.Verb != signals.Send || requested(a) != nil)
 	})}
 	for _, a := range ring {
 		r := route{ops: f.opsOf(a.Parked.Trace)}

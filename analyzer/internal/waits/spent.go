@@ -44,15 +44,21 @@ func defers(op *alias.Op, fn *alias.Func) bool {
 	return slices.ContainsFunc(fn.Callers, func(call *alias.Op) bool { return call.Deferred && call.Func == op.Func && call.Dominates(op) })
 }
 
-// unmade finds a wait on a field that nothing sets.
+// unmade finds a wait on a field that nothing sets. Unless the other side is in sight too, a test may have both.
 func (f *finder) unmade(w *wait) []record.Miss {
-	if len(w.cases) > 1 || !w.Comm.Field || !w.Func.Unset(w.Operand()) || testsNil(w.Act) || f.dead(w.Func) {
+	if len(w.cases) > 1 || !w.Comm.Field || !w.Unset() || testsNil(w.Act) || f.dead(w.Func) {
 		return nil
 	}
-	if !unconditional(w.Op) { // the condition may be one that only a test or another platform makes true
-		return f.miss(record.Unmade, w, nil, nil, assume.OnlyPeers)
+	for _, fn := range f.Funcs {
+		if peer := fn.First(func(op *alias.Op) bool { return op.Kind != w.Kind && op.SameVariable(w.Op) }); peer != nil {
+			var assumes assume.Set
+			if !unconditional(w.Op) { // the condition may be one that only another platform makes true
+				assumes = assume.AnyBranch
+			}
+			return f.miss(record.Unmade, w, f.trace(peer), nil, assumes)
+		}
 	}
-	return f.miss(record.Unmade, w, nil, nil, 0)
+	return nil
 }
 
 func testsNil(a *signals.Act) bool {
@@ -67,7 +73,7 @@ func (f *finder) cleared(w *wait) []record.Miss {
 		}
 		for _, o := range f.Case(a.Op).Nils() {
 			fn := f.Func(o.ID)
-			closes := fn.First(func(op *alias.Op) bool { return slices.Contains(f.Peers(a, signals.Close), f.Act(op)) })
+			closes := fn.First(func(op *alias.Op) bool { return op.Kind == outline.Close && op.SameVariable(a.Op) })
 			if closes != nil && a.Verb == signals.Receive && !f.waitsBefore(fn, o.Line) && f.runsBeside(a, fn) {
 				return f.miss(record.Cleared, w, f.trace(closes), summary.At(f.line(fn, o.Line, "assignment of nil")), assume.OpenPath)
 			}
