@@ -295,6 +295,9 @@ func TestOtherToolchains(t *testing.T) {
 		p.lockgraph("test", "./stock", "./ordered").want(1, stockCycle, `^ok\s+example.com/shop/ordered`)
 		p.lockgraph("test", "-vet=off", "-run=TestClean", "./hazards").want(0)
 		p.lockgraph("test", "-vet=off", "-run=TestDeadlock$", "./hazards").want(1, `^lockgraph: deadlock: .*from\.mu`)
+		p.with("LOCKGRAPH=deadlock=100ms").lockgraph("test", "-vet=off", "-run=LoadAfterStop", "./depot").want(1, `^lockgraph: stuck: .*no goroutine runs Belt\.run`, `the garbage collector`)
+		// This binary cannot read all of a later Go's source, and so may know less.
+		p.lockgraph("test", "-vet=off", "-run=OwnTimer", "./depot").want(1, `too slow\n +lockgraph: (stuck|stall): .* for b\.parcels`)
 		p.with("LOCKGRAPH=http=127.0.0.1:0").lockgraph("run", "./cmd/till").want(0, stockCycle, `serves its page`)
 	}
 }

@@ -122,6 +122,18 @@ func TestCorrectTestsDoNotHang(t *testing.T) {
 		`^lockgraph: no hang in \d+ runs of \d tests \(.*-seed=1\); 1 test had no two goroutines to reorder; other schedules may still hang$`)
 }
 
+func TestOtherToolchains(t *testing.T) {
+	toolchains := strings.Fields(os.Getenv("LOCKGRAPH_TEST_TOOLCHAINS"))
+	if len(toolchains) == 0 {
+		t.Skip("set LOCKGRAPH_TEST_TOOLCHAINS, to go1.27.3 for example")
+	}
+	for _, toolchain := range toolchains {
+		shop := inShop(t)
+		shop.Env = append(shop.Env, "GOTOOLCHAIN="+toolchain, "GOPROXY="+os.Getenv("GOPROXY"))
+		want(t, shop.Run(t, Command, "-run=^Test(Pass|Weigh)$", "./rare"), 1, `^lockgraph: stuck: .* for h\.parcels`, `^lockgraph: deadlock: `, `^lockgraph: 2 hangs`)
+	}
+}
+
 func TestWhatCannotBeSearched(t *testing.T) {
 	shop := inShop(t)
 	want(t, shop.Run(t, Command, "-run=Broken", "./rare"), 2, `no test could be searched`)
