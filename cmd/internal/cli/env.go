@@ -50,8 +50,8 @@ func (e *Env) Rel(path string) string {
 	return path
 }
 
-// IsTerminal reports whether w is a terminal that understands control codes.
-func (e *Env) IsTerminal(w io.Writer) bool {
+// isTerminal reports whether w is a terminal that understands control codes.
+func (e *Env) isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	if !ok || e.Getenv("TERM") == "dumb" {
 		return false
@@ -62,5 +62,5 @@ func (e *Env) IsTerminal(w io.Writer) bool {
 
 // Color reports whether text written to w should be coloured.
 func (e *Env) Color(w io.Writer) bool {
-	return e.Getenv("NO_COLOR") == "" && e.IsTerminal(w)
+	return e.Getenv("NO_COLOR") == "" && e.isTerminal(w)
 }

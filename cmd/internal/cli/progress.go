@@ -25,7 +25,7 @@ type Progress struct {
 
 // Progress returns a line on standard error, which shows only if that is a terminal.
 func (e *Env) Progress() *Progress {
-	if e.IsTerminal(e.Stderr) {
+	if e.isTerminal(e.Stderr) {
 		return newProgress(e.Stderr, time.Now)
 	}
 	return newProgress(io.Discard, time.Now)
