@@ -41,7 +41,7 @@ func Read(r io.Reader) ([]*Dump, error) {
 	}
 	if head, _ := in.Peek(profileHead); isProfile(head) {
 		return readProfile(io.LimitReader(in, maxLine))
-	} else if snapshotStart.Match(head) {
+	} else if head, _ := in.Peek(snapshotHead); snapshotStart.Match(head) {
 		return readSnapshot(in)
 	}
 	lines, err := scanAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxSize)

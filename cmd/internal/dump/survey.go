@@ -10,6 +10,9 @@ import (
 	"github.com/lockgraph/lockgraph/runtime/graph"
 )
 
+// snapshotHead is how much of its start shows that the input is a snapshot, also an indented one.
+const snapshotHead = 256
+
 // snapshotStart tells a snapshot from a log in JSON.
 var snapshotStart = regexp.MustCompile(`^\x{feff}?\s*\{\s*"version":\s*\d+,\s*("time":\s*"[^"]*",\s*)?"(program|pid|locks)"`)
 

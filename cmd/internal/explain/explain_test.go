@@ -77,7 +77,10 @@ func TestURL(t *testing.T) {
 	for path, want := range map[string]string{
 		"": "signals.go", "/debug/pprof/": "signals.go", "/debug/pprof/goroutine": "signals.go", "/debug/pprof/goroutine?debug=1": "healthy.go",
 	} {
-		checkContains(t, call.Run(t, Command, server.URL+path).Stdout, want)
+		got := call.Run(t, Command, server.URL+path).Stdout
+		if checkContains(t, got, want); strings.Contains(got, "2 dumps") {
+			t.Errorf("two readings that agree are not one answer:\n%s", got)
+		}
 	}
 	got := call.Run(t, Command, server.URL+"/elsewhere")
 	checkStatus(t, got, 2)

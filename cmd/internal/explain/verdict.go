@@ -51,7 +51,7 @@ func judgeAll(dumps []*dump.Dump, source source, live bool) answer {
 			worst, shown = a, i
 		}
 	}
-	if len(dumps) == 1 {
+	if len(dumps) == 1 || live && len(numbers[worst.verdict]) == len(dumps) { // The user gave one address.
 		return worst
 	}
 	var tally []string
