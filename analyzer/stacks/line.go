@@ -42,6 +42,17 @@ func (p *Program) Locked(at graph.Frame) (name string, handedOff bool) {
 	})
 }
 
+// Shown returns a stack with each file that is in the source named as reports name it.
+func (p *Program) Shown(stack graph.Stack) graph.Stack {
+	stack = slices.Clone(stack)
+	for i, at := range stack {
+		if f := p.File(at.Func, at.File); f != nil {
+			stack[i].File = p.display(f.Path)
+		}
+	}
+	return stack
+}
+
 // Ignore returns the place of a //lockgraph:ignore that silences one of the checks at a frame.
 func (p *Program) Ignore(at graph.Frame, checks ...analyzer.Check) (directive graph.Frame, found bool) {
 	f := p.File(at.Func, at.File)

@@ -50,7 +50,7 @@ func newTracking(d *dump.Dump, r *stacks.Reading) *tracking {
 
 func (t *tracking) claim(id graph.LockID, mode graph.Mode, stack graph.Stack) stacks.Claim {
 	name, _ := t.program.Locked(stack.Site())
-	return stacks.Claim{Lock: stacks.Lock{Name: name, Kind: t.locks[id].Kind, Addr: uint64(id)}, Mode: mode, Stack: stack}
+	return stacks.Claim{Lock: stacks.Lock{Name: name, Kind: t.locks[id].Kind, Addr: uint64(id)}, Mode: mode, Stack: t.program.Shown(stack)}
 }
 
 // apply adds the rest to a scene.
@@ -84,7 +84,7 @@ func (t *tracking) apply(s *scene) {
 // doubt. Otherwise the source decides, if it shows the lock's class.
 func (t *tracking) judge(h *claim) {
 	h.tracked, _ = t.seen[h.actor.id].Holding(graph.LockID(h.of.Addr))
-	if name, handedOff := t.program.Locked(h.Stack.Site()); name != "" {
+	if name, handedOff := t.program.Locked(h.tracked.Stack.Site()); name != "" {
 		h.tracked.MaybeHandedOff = handedOff
 	}
 	if h.of.tracked != nil && len(h.of.waits) > 0 && (h.of.waits[0].actor.Leaked || t.dump.Asleep()) {

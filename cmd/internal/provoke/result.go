@@ -110,7 +110,7 @@ func (o *options) result(env *cli.Env, s *search, interrupted bool) *result {
 		r.Suspicions = append(r.Suspicions, suspicionResult{u.check, env.Rel(filepath.FromSlash(u.at.path)), u.at.number, u.message, u.predicted, u.verdict(s.hangs), u.tries})
 	}
 	slices.SortStableFunc(r.Suspicions, func(a, b suspicionResult) int {
-		return slices.Index(verdicts, a.Verdict) - slices.Index(verdicts, b.Verdict)
+		return a.rank() - b.rank()
 	})
 	for _, t := range s.tests {
 		if r.Tests.count(t.state); t.failure != nil {
@@ -128,6 +128,15 @@ func (o *options) result(env *cli.Env, s *search, interrupted bool) *result {
 		r.Notes = append(r.Notes, "a test has more scheduling points than are traced, and nothing was delayed at the rest")
 	}
 	return r
+}
+
+// rank sorts by verdict, and then puts the faults before the many breaches of a rule.
+func (u suspicionResult) rank() int {
+	rank := 2 * slices.Index(verdicts, u.Verdict)
+	if u.Check == analyzer.Unordered {
+		rank++
+	}
+	return rank
 }
 
 func (o *options) scene(t *test, tr trial) scene {
