@@ -147,17 +147,20 @@ func (m *meeting) depart(r route, level int) *departure {
 	if r.with(m.waiter) || m.waiter.through(r.top()) || !m.final(r) {
 		return nil
 	}
-	if requested(m.Act(r.last())) != nil || m.foreign(r) { // the channel has come with a request, which may never have been taken
+	if r.carried() || m.foreign(r) { // the channel has come with a request, which may never have been taken
 		return nil
 	}
 	if r.last().Kind == outline.Send && m.finder.room(m.wait.Act) > 0 && !m.local() && m.loops(r) {
 		return nil // the buffer may have what the waiter comes for
 	}
+	if m.wait.Verb == signals.Send && slices.ContainsFunc(m.Peers(m.wait.Act, signals.Close), func(a *signals.Act) bool { return a.Func == r.last().Func }) {
+		return nil // the sender panics
+	}
 	d := duty{wait: m.wait, route: r, level: level, open: func(op *alias.Op) (assume.Set, bool) { return m.open(r, op) }, weigh: m.weigh(r, via)}
 	if made := m.made(m.wait.Act); made != nil && made.Func == via.Func {
 		d.ends = made.Is
 	}
-	if d.since = m.handOver(via); d.since == nil && r.start == nil || m.second(r) {
+	if d.since = m.handOver(via); d.since == nil && r.start == nil || m.second(r) || m.waiter.carried() {
 		weigh := d.weigh
 		d.weigh = func(e alias.Edge, end *alias.Op) (assume.Set, bool) {
 			assumes, ok := weigh(e, end)
@@ -190,7 +193,8 @@ func (m *meeting) fills(receive *alias.Op) bool {
 		start := m.handOver(receive) // a receiver that starts the senders as it goes may count them
 		return start == nil || !alias.Search{Goal: start.Is, Avoid: m.made(m.wait.Act).Is}.Finds(receive.Func, receive.Past())
 	}
-	return m.room <= fewValues && !m.waiter.called() && !m.underLock(m.waiter) && len(m.waiter.ops) <= 2 && m.repeats(m.waiter.ops[0], m.wait.Act)
+	again := alias.Search{Goal: m.waiter.ops[0].Is, Shun: func(e alias.Edge) bool { return e.Kind == outline.Correlated }}
+	return again.Finds(m.waiter.top(), m.waiter.ops[0].Past()) && m.room <= fewValues && !m.waiter.called() && !m.underLock(m.waiter) && len(m.waiter.ops) <= 2 && m.repeats(m.waiter.ops[0], m.wait.Act)
 }
 
 // fewValues is the largest buffer that a loop is taken to fill before it notices anything.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
 )
 
@@ -35,6 +36,26 @@ func (r route) with(s route) bool { return r.top() == s.top() && r.start == s.st
 
 func (r route) through(fn *alias.Func) bool {
 	return slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return op.Func == fn })
+}
+
+// carried reports whether the channel of the route's last op has come with a value that its goroutine received.
+func (r route) carried() bool {
+	origin := r.last().Value.Origin
+	for level, op := range slices.Backward(r.ops) {
+		if from := source(op, origin); from != nil {
+			return from.Kind == outline.Recv
+		}
+		call := r.caller(level)
+		if call == nil {
+			break
+		}
+		arg := int(origin) - 1 - len(op.Func.Params) + len(call.Args)
+		if origin == 0 || arg < 0 {
+			break
+		}
+		origin = call.Args[arg].Origin
+	}
+	return false
 }
 
 // starts reports whether op runs its callees in another goroutine.
