@@ -12,13 +12,6 @@ func (f *Func) Describe() *record.Func {
 	for i := range len(f.SSA.FreeVars) + len(f.SSA.Params) {
 		out.Params = append(out.Params, f.Param(i).Name())
 	}
-	out.Blocks = make([]record.Block, len(f.graph.order))
-	for rank, b := range f.graph.order {
-		_, out.Blocks[rank].Returns = b.Instrs[len(b.Instrs)-1].(*ssa.Return)
-		for _, next := range b.Succs {
-			out.Blocks[rank].Next = append(out.Blocks[rank].Next, f.graph.rank[next.Index])
-		}
-	}
 	for _, site := range f.Sites {
 		if len(site.Effects) > 0 {
 			out.Sites = append(out.Sites, site.recorded())
@@ -40,7 +33,7 @@ func (f *Func) Numbers() map[ssa.Instruction]int {
 
 func (s *Site) recorded() *record.Site {
 	out := &record.Site{
-		At: s.Where(), Block: s.Func.graph.rank[s.Instr.Block().Index], Effects: s.Effects, Comms: s.comms, States: make([]record.State, len(s.Contexts)),
+		At: s.Where(), Effects: s.Effects, Comms: s.comms, States: make([]record.State, len(s.Contexts)),
 		Async: s.Async(), Deferred: s.Deferred(), Looped: s.Looped(), EveryTurn: s.Looped() && s.EveryTurn(), Stops: s.stops, Locks: len(s.Holds()) > 0, Communicates: s.Communicates,
 	}
 	if call, ok := s.Instr.(ssa.CallInstruction); ok {

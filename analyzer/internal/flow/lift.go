@@ -123,8 +123,7 @@ func weight(effects []summary.Effect) (n int) {
 func (f *Func) concernsCallers(e *summary.Effect) bool {
 	switch path := e.Target.Path; {
 	case e.Op.Comm():
-		open := !path.Settled() || slices.ContainsFunc(e.Comm.Needs, func(n summary.Need) bool { return n.Op == summary.Invoke })
-		return path.Kind() != ident.Const && (open || e.Comm.Cases > 0 && !e.Async && !f.pkg.Program.Class(path).IsZero())
+		return path.Kind() != ident.Const && (!path.Settled() || e.Comm.Cases > 0 && !e.Async && !f.pkg.Program.Class(path).IsZero())
 	case e.Async:
 		return false
 	case e.Op == summary.Panic:

@@ -57,7 +57,6 @@ func (s *Site) describe() {
 	case *ssa.UnOp:
 		if instr.Op == token.ARROW {
 			s.communicate(summary.Recv, instr.X, 1)
-			s.Effects[0].Comm.Drains = instr.CommaOk && instr.Block().Comment == "rangechan.loop"
 		}
 	case *ssa.Select:
 		s.describeSelect(instr)

@@ -137,7 +137,7 @@ func (t *tables) addWaits() {
 	t.summaries[method("sync", "WaitGroup", "Wait")] = does(comm(summary.Wait, 1))
 	t.summaries[method("sync", "WaitGroup", "Done")] = does(comm(summary.Done, 0))
 	done := comm(summary.Done, 0)
-	done.Async, done.Comm.Needs = true, []summary.Need{{Effect: calls(1), Before: true}}
+	done.Async = true
 	t.summaries[method("sync", "WaitGroup", "Go")] = does(spawns(1), done)
 
 	const errgroup = "golang.org/x/sync/errgroup"

@@ -69,14 +69,6 @@ func (p *Program) ExportEffect(e summary.Effect) summary.Effect {
 	for _, r := range released {
 		e.Released = union(e.Released, []summary.Lock{{Path: p.shortened(summary.Export(r.Path)), Mode: r.Mode}})
 	}
-	if e.Comm != nil && len(e.Comm.Needs) > 0 {
-		comm := *e.Comm
-		comm.Needs = slices.Clone(comm.Needs)
-		for i := range comm.Needs {
-			comm.Needs[i].Effect = p.ExportEffect(comm.Needs[i].Effect)
-		}
-		e.Comm = &comm
-	}
 	return e
 }
 

@@ -94,7 +94,7 @@ func (s *Substitution) within(call, callee *summary.Effect) (e summary.Effect, p
 	e = *callee
 	e.When, e.Trace, e.Assumes = when, call.Trace.Then(e.Trace), e.Assumes|call.Assumes
 	e.Blurred = e.Blurred || call.Blurred
-	s.operands(&e, call.Trace)
+	s.operands(&e)
 
 	var released []summary.Lock
 	for _, r := range e.Released {
@@ -116,7 +116,7 @@ func (s *Substitution) within(call, callee *summary.Effect) (e summary.Effect, p
 	return e, true
 }
 
-func (s *Substitution) operands(e *summary.Effect, from *summary.Trace) {
+func (s *Substitution) operands(e *summary.Effect) {
 	switch {
 	case e.Op == summary.Take:
 		lock, assumes := s.Lock(e.Lock())
@@ -127,16 +127,6 @@ func (s *Substitution) operands(e *summary.Effect, from *summary.Trace) {
 		e.Target = s.program.Alias(s.Value(e.Target))
 	case e.Op == summary.Invoke:
 		e.Target, e.Call = s.Value(e.Target), e.Call.Map(s.Value)
-	}
-	if e.Comm != nil && len(e.Comm.Needs) > 0 {
-		comm := *e.Comm
-		comm.Needs = nil
-		for _, need := range e.Comm.Needs {
-			if lifted, ok := s.within(&summary.Effect{Trace: from}, &need.Effect); ok {
-				comm.Needs = append(comm.Needs, summary.Need{Effect: lifted, Before: need.Before, After: need.After})
-			}
-		}
-		e.Comm = &comm
 	}
 }
 

@@ -51,12 +51,10 @@ type Method struct {
 
 // Traits are what the stores into a field or variable show about it.
 type Traits struct {
-	Sole   bool        // only ever given an object made for it
-	Open   bool        // an importer can put a func or interface there
-	Made   bool        // given a channel that is made in sight
-	Buffer int         // the largest buffer of those; a huge one if its size is computed
-	Back   assume.Set  // why it is taken to point to an object from which its own is reached
-	Via    ident.Class // for Back within one type, the field that it undoes
+	Sole bool        // only ever given an object made for it
+	Open bool        // an importer can put a func or interface there
+	Back assume.Set  // why it is taken to point to an object from which its own is reached
+	Via  ident.Class // for Back within one type, the field that it undoes
 }
 
 // Use is what a package does with a class of locks.

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
 	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
@@ -10,7 +9,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
 )
 
-// A Func is one function or function literal, as a graph of sites.
+// A Func is one function or function literal, as a list of sites.
 type Func struct {
 	ID       summary.FuncID
 	At       *summary.Site // its name or func keyword; At.Func names it for a person
@@ -18,7 +17,6 @@ type Func struct {
 	Captured int           // how many of Params are captured variables
 	Root     bool          // it can be called from where the analysis cannot see
 	Summary  *summary.Summary
-	Blocks   []Block // in reverse postorder, so the entry is first
 	Sites    []*Site // in the order of their blocks, and of their instructions
 	Notes
 }
@@ -29,16 +27,9 @@ type Notes struct {
 	Bounds  bound.Set
 }
 
-// A Block is a run of instructions without branches.
-type Block struct {
-	Next    []int
-	Returns bool
-}
-
 // A Site is a call, a channel operation, a select or a panic.
 type Site struct {
 	At     *summary.Site
-	Block  int
 	Callee string // the bare name of the function or method called, if it has one
 
 	// Effects are what the site does by itself: one Invoke for a call, with
@@ -70,20 +61,6 @@ type State struct {
 	Runs     *summary.Site  // for a deferred call, the return or closing brace at which it runs
 	Facts    summary.Guard  // what is known of conditions there
 	Assumes  assume.Set
-}
-
-// Precedes reports whether some path through f runs a and later b.
-func (f *Func) Precedes(a, b *Site) bool {
-	if a.Block == b.Block && slices.Index(f.Sites, a) < slices.Index(f.Sites, b) {
-		return true
-	}
-	seen := make([]bool, len(f.Blocks))
-	for queue := slices.Clone(f.Blocks[a.Block].Next); len(queue) > 0 && !seen[b.Block]; queue = queue[1:] {
-		if next := queue[0]; !seen[next] {
-			seen[next], queue = true, append(queue, f.Blocks[next].Next...)
-		}
-	}
-	return seen[b.Block]
 }
 
 // Spell returns a path in f's terms as the source would spell it, or "" if its

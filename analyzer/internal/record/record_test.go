@@ -72,7 +72,6 @@ func TestSanityNoticesABrokenRecord(t *testing.T) {
 		"a local in a summary": func(f *record.Func) { f.Summary.Effects[0].Target.Path = ident.At(ident.Root{Kind: ident.Local}) },
 		"no evidence":          func(f *record.Func) { f.Summary.Effects[0].Trace = nil },
 		"no place":             func(f *record.Func) { f.Sites[0].At.File = "" },
-		"a stray block":        func(f *record.Func) { f.Blocks[0].Next = []int{99} },
 	} {
 		r := buildtest.Source(t, "func F(mu *sync.Mutex) { mu.Lock(); mu.Unlock() }")
 		if spoil(r.Funcs.Get(summary.FuncID{Type: ident.TypeID{Pkg: r.Path}, Name: "F"})); r.Sanity() == nil {

@@ -47,14 +47,9 @@ func (s *sanity) require(holds bool, otherwise string) {
 func (s *sanity) function(f *Func) {
 	s.summary(f.Summary, len(f.Params))
 	s.require(f.Assumes&^assume.All == 0, "it makes an assumption without a name")
-	for _, b := range f.Blocks {
-		s.require(!slices.ContainsFunc(b.Next, func(next int) bool { return next >= len(f.Blocks) }), "a block leads nowhere")
-		s.require(!b.Returns || len(b.Next) == 0, "a block goes on after a return")
-	}
-	s.require(slices.IsSortedFunc(f.Sites, func(a, b *Site) int { return a.Block - b.Block }), "its sites are out of order")
 	for _, site := range f.Sites {
 		s.site(site.At)
-		s.require(site.Block < len(f.Blocks) && len(site.Effects) > 0, "a site is in no block, or does nothing")
+		s.require(len(site.Effects) > 0, "a site does nothing")
 		for _, state := range site.States {
 			s.require(state.Runs == nil || site.Deferred, "a call that is not deferred runs elsewhere")
 			for _, h := range slices.Concat(state.Held, state.MayHeld) {

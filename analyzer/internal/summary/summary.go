@@ -132,17 +132,9 @@ type Call struct {
 
 // A Comm holds the details of a communication.
 type Comm struct {
-	Cases  int    // of its select, or 1; 0 if it never blocks
-	Looped bool   // it can run again on the same object
-	Drains bool   // a receive that goes on until the channel is closed
-	Limit  bool   // of errgroup: a Wait that blocks only if the group has a limit, or a Done that sets one
-	Needs  []Need // what its goroutine does around it
-}
-
-// A Need is a Take or an Invoke in the goroutine of a communication.
-type Need struct {
-	Effect
-	Before, After bool
+	Cases  int  // of its select, or 1; 0 if it never blocks
+	Looped bool // it can run again on the same object
+	Limit  bool // of errgroup: a Wait that blocks only if the group has a limit, or a Done that sets one
 }
 
 // A Release is the letting go of a lock that the function did not take.

@@ -54,7 +54,6 @@ func (f *Func) Flow() *summary.Flow {
 	flow := s.results()
 	for _, st := range s.stores {
 		s.bind(st)
-		s.noteChannel(st.At.Class(), s.Definition(st.Value.Path.Root()))
 		if st.Kind == 0 || !s.fromCaller(st) {
 			continue
 		}
@@ -84,8 +83,6 @@ func (s *scan) visit(instr ssa.Instruction) {
 				s.writes = append(s.writes, write{instr, at})
 			}
 		}
-	case *ssa.MakeChan:
-		s.noteChannel(s.Local(instr).Class(), instr)
 	case *ssa.MapUpdate:
 		if v := entry(instr); refers(v.Type()) {
 			s.assign(instr, s.Value(instr.Map).Path.Then(ident.Step{Kind: ident.Elem}), v)

@@ -2,7 +2,6 @@ package values
 
 import (
 	"go/types"
-	"math"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -22,8 +21,7 @@ type evidence struct {
 	mutual          bool // set to an object that is made with its own, and keeps it
 	linked          bool // set to the object into which its own is put
 	via             ident.Class
-	open, made      bool
-	buffer          int
+	open            bool
 	ownership       assume.Set
 	concluded       bool
 }
@@ -42,7 +40,7 @@ func (t *traits) of(c ident.Class) *evidence {
 // a field does not change what it is.
 func (t traits) conclude(r *record.Record) {
 	for class, e := range t {
-		found := record.Traits{Sole: e.given && !e.borrowed, Open: e.open, Made: e.made, Buffer: e.buffer, Back: e.back(), Via: e.via}
+		found := record.Traits{Sole: e.given && !e.borrowed, Open: e.open, Back: e.back(), Via: e.via}
 		if class.Pkg == r.Path && !e.concluded && found != (record.Traits{}) {
 			r.Fields.Set(class, found)
 		}
@@ -81,17 +79,6 @@ func (s *scan) noteTraits(st *ssa.Store, at ident.Path) {
 		e.built, e.ownership = true, e.ownership|s.ownership
 	} else {
 		e.changed = true
-	}
-}
-
-// noteChannel records the buffer of v, if that makes a channel of the class.
-func (s *scan) noteChannel(class ident.Class, v ssa.Value) {
-	if made, ok := v.(*ssa.MakeChan); ok && !class.IsZero() {
-		e, buffer := s.pkg.traits.of(class), int64(math.MaxInt32)
-		if size, constant := made.Size.(*ssa.Const); constant {
-			buffer = min(buffer, size.Int64())
-		}
-		e.made, e.buffer = true, max(e.buffer, int(buffer))
 	}
 }
 

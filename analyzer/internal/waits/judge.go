@@ -57,7 +57,7 @@ func (f *finder) doubts(in, out *arc) (assumes assume.Set) {
 	closes := slices.ContainsFunc(w.signals, func(a *signals.Act) bool { return a.Verb == signals.Close })
 	switch {
 	case in.blocker == nil || w.pool:
-	case w.Verb == signals.Send && f.room(w.Act) > 0:
+	case f.buffers(w):
 		assumes |= assume.FullBuffer
 	case closes && in != out: // that may have happened long ago
 		assumes |= assume.Overlap

@@ -65,7 +65,7 @@ func (f *finder) miss(kind record.MissKind, w *wait, signal, path *summary.Trace
 
 // unanswered finds a wait that nothing signals. A receive from a local channel is a way to sleep for good.
 func (f *finder) unanswered(w *wait) []record.Miss {
-	if !w.complete || len(w.signals) > 0 || len(w.cases) > 1 || w.Verb == signals.Send && f.room(w.Act) > 0 || f.dead(w.Func) {
+	if !w.complete || len(w.signals) > 0 || len(w.cases) > 1 || f.buffers(w) || f.dead(w.Func) {
 		return nil
 	}
 	if w.Verb == signals.Receive && !w.Comm.Field || w.Comm.Ranges || f.site(w.Op).Looped && w.Verb == signals.Receive {
@@ -86,7 +86,7 @@ func (f *finder) dead(fn *alias.Func) bool {
 // unstarted finds a method that waits for a goroutine which only another method starts.
 func (f *finder) unstarted(w *wait) []record.Miss {
 	routes, made := f.signalRoutes(w), f.made(w.Act)
-	if !w.complete || len(w.cases) > 1 || routes == nil || made == nil || w.Verb == signals.Send && f.room(w.Act) > 0 {
+	if !w.complete || len(w.cases) > 1 || routes == nil || made == nil || f.buffers(w) {
 		return nil
 	}
 	if !w.Func.Exposed || w.Func.ID.Type.Name == "" || w.Block != 0 || w.Func == made.Func {

@@ -223,6 +223,9 @@ func (f *finder) addWaits(arcs []*arc, op *alias.Op, state *record.State) []*arc
 			if s.Trace.Conditions() > routine {
 				a.assumes |= assume.ManyConditions
 			}
+			if f.buffers(s.wait) && !f.steady(s.Trace) {
+				a.assumes |= assume.FullBuffer
+			}
 			if s.shared {
 				a.assumes |= assume.CallbackOfClass
 			}
@@ -244,8 +247,8 @@ func (f *finder) keepsOut(s *step, h summary.Hold) bool {
 		return f.besideCond(s, lock)
 	case w.Verb == signals.Spawn:
 		return f.looped(s.Trace)
-	case w.Verb == signals.Send && f.room(w.Act) > 0 && !w.pool:
-		return f.steady(s.Trace) && !once(s.Trace.Site, h)
+	case f.buffers(w):
+		return !once(s.Trace.Site, h)
 	}
 	return true
 }

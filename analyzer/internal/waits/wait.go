@@ -152,6 +152,9 @@ func (f *finder) room(a *signals.Act) (room int) {
 	return room
 }
 
+// buffers reports whether w is a send that only a full buffer holds up.
+func (f *finder) buffers(w *wait) bool { return w.Verb == signals.Send && !w.pool && f.room(w.Act) > 0 }
+
 // made returns the op that makes the object of a, if that can be only one.
 func (f *finder) made(a *signals.Act) *alias.Op {
 	if objects := f.Objects(a); len(objects) == 1 && objects[0].Op > 0 {

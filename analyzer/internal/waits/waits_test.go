@@ -1,6 +1,7 @@
 package waits_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/buildtest"
@@ -42,5 +43,16 @@ func (t *T) Wait()  { t.mu.Lock(); t.mu.cond.Wait(); t.mu.Unlock() }
 func (t *T) Wake()  { t.mu.Lock(); t.mu.cond.Signal(); t.mu.Unlock() }`)
 	if found := buildtest.Faults(r); len(found) > 0 {
 		t.Errorf("got %q", buildtest.Places(found))
+	}
+}
+
+func TestASendThatIsSeldomMadeOnlyPossiblyFillsItsBuffer(t *testing.T) {
+	t.Parallel()
+	const head = "var mu sync.Mutex\nvar queue = make(chan int, 8)\nfunc Serve() { for range queue { mu.Lock(); mu.Unlock() } }\n"
+	for send, want := range map[string]string{"queue <- n": "p.go:7 blocked", "if n%7 == 0 { queue <- n }": "p.go:7 blocked?"} {
+		r := buildtest.Source(t, head+"func Put(n int) { mu.Lock(); defer mu.Unlock(); "+send+" }")
+		if got := buildtest.Places(buildtest.Faults(r)); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s has %q, want %q", send, got, want)
+		}
 	}
 }
