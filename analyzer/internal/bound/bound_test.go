@@ -39,6 +39,7 @@ func crowded() string {
 	repeat(12, "func far#(c chan int) { far@(c) }")
 	b.WriteString(`func far12(c chan int) { for range c {} }
 type T struct { mu sync.Mutex; c chan int; next *T; hook func() }
+func NewT() *T { return &T{c: make(chan int)} }
 func (t *T) Drain() { far0(t.c) }
 func (t *T) Other() { for { t.mu.Lock(); t.mu.Unlock(); <-t.c } }
 func (t *T) Put()   { t.mu.Lock(); t.c <- 1; t.mu.Unlock() }

@@ -3,6 +3,7 @@ package build_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 )
 
@@ -20,6 +21,8 @@ var shapes = []shape{
 	{"branches", 200, manyBranches},
 	{"locks", 300, manyLocks},
 	{"recursion", 100, mutualCalls},
+	{"waits", 100, manyServers},
+	{"senders", 200, manySenders},
 }
 
 func (s shape) source(n int) string {
@@ -71,6 +74,28 @@ func mutualCalls(b *strings.Builder, n int) {
 		fmt.Fprintf(b, "func (t *T) F%d() { t.touch(); if t.n > 0 { t.F%d(); t.F%d() } }\n", i, (i+1)%n, (i*7+3)%n)
 	}
 	b.WriteString("func (t *T) Fault() { t.inner.Lock(); defer t.inner.Unlock(); t.F0() }\n")
+}
+
+// manyServers writes n types, each with a loop that serves requests until it is stopped.
+func manyServers(b *strings.Builder, n int) {
+	for i := range n {
+		b.WriteString(strings.ReplaceAll(`type S# struct { T; jobs chan int; quit chan bool; wg sync.WaitGroup }
+func New#() *S# { s := &S#{jobs: make(chan int), quit: make(chan bool)}; s.wg.Add(1); go s.loop(); return s }
+func (s *S#) loop() { defer s.wg.Done(); for { select { case <-s.jobs: s.touch(); case <-s.quit: return } } }
+func (s *S#) Put()  { s.mu.Lock(); defer s.mu.Unlock(); select { case s.jobs <- 1: case <-s.quit: } }
+func (s *S#) Stop() { close(s.quit); s.wg.Wait() }
+`, "#", strconv.Itoa(i)))
+	}
+	b.WriteString("func (s *S0) Fault() { s.inner.Lock(); defer s.inner.Unlock(); s.wg.Wait() }\n")
+}
+
+// manySenders writes n goroutines that share one channel and one group.
+func manySenders(b *strings.Builder, n int) {
+	b.WriteString("var jobs, wg = make(chan int), new(sync.WaitGroup)\nfunc (t *T) Serve() { for range jobs { t.touch() } }\n")
+	for i := range n {
+		fmt.Fprintf(b, "func (t *T) F%d() { wg.Add(1); go func() { defer wg.Done(); jobs <- %[1]d }() }\n", i)
+	}
+	b.WriteString("func Join() { wg.Wait() }\nfunc (t *T) Fault() { t.inner.Lock(); defer t.inner.Unlock(); jobs <- 0 }\n")
 }
 
 // randomOrders writes n functions that take n/10 locks in random orders. Each calls

@@ -23,6 +23,7 @@
 package signals
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
@@ -82,6 +83,7 @@ type Index struct {
 	*alias.Program
 	acts     map[*alias.Op]*Act
 	byObject map[int][]*Act
+	peers    map[peerKey][]*Act
 	vague    []*Act
 	makers   map[ident.TypeID][]*alias.Func // of each struct
 	cases    map[*Act]*Case
@@ -89,7 +91,7 @@ type Index struct {
 
 // New indexes a program that has been solved.
 func New(p *alias.Program) *Index {
-	x := &Index{Program: p, acts: map[*alias.Op]*Act{}, byObject: map[int][]*Act{}, makers: map[ident.TypeID][]*alias.Func{}, cases: map[*Act]*Case{}}
+	x := &Index{Program: p, acts: map[*alias.Op]*Act{}, byObject: map[int][]*Act{}, peers: map[peerKey][]*Act{}, makers: map[ident.TypeID][]*alias.Func{}, cases: map[*Act]*Case{}}
 	for _, f := range p.Funcs {
 		for i := range f.Ops {
 			x.add(&f.Ops[i])
@@ -167,16 +169,30 @@ func (x *Index) Answers(a *Act) []*Act { return x.Peers(a, answers[a.Verb]...) }
 // Operand returns the value that the act is about.
 func (a *Act) Operand() outline.Operand { return a.operand }
 
-// Peers returns the acts with one of the verbs that are known to be about an object of a.
+// Peers returns the acts with one of the verbs that are known to be about an object of a. The caller must not change them.
 func (x *Index) Peers(a *Act, verbs ...Verb) (found []*Act) {
-	for _, object := range a.objects {
+	key := peerKey{objects: fmt.Sprint(a.objects)}
+	for _, verb := range verbs {
+		key.verbs |= 1 << verb
+	}
+	if found, seen := x.peers[key]; seen {
+		return found
+	}
+	for i, object := range a.objects {
 		for _, b := range x.byObject[object] {
-			if slices.Contains(verbs, b.Verb) && (len(a.objects) == 1 || !slices.Contains(found, b)) {
+			listed := slices.ContainsFunc(b.objects, func(o int) bool { return slices.Contains(a.objects[:i], o) })
+			if slices.Contains(verbs, b.Verb) && !listed {
 				found = append(found, b)
 			}
 		}
 	}
-	return found
+	x.peers[key] = slices.Clip(found)
+	return x.peers[key]
+}
+
+type peerKey struct {
+	objects string
+	verbs   uint32
 }
 
 // findObjects tells the objects that an operand is from those that it holds.

@@ -134,7 +134,7 @@ func (f *finder) behind(w *wait, r route) (found []blocker) {
 			found = f.addHeld(found, b)
 		}
 		for _, op := range before(via, func(op *alias.Op) bool { return owes != nil && owes.Beside(op) }) {
-			if (!op.Beside(via) || via != r.last()) && op != owes && (w.any() || r.owned && f.waits[op] != nil || !f.preamble(op, r)) {
+			if (!op.Beside(via) || via != r.last()) && op != owes && (w.any() || f.inTime(w, op, r)) {
 				found = f.addSteps(found, w, b, op)
 			}
 		}
@@ -176,12 +176,12 @@ func (f *finder) debt(w *wait, r route) *alias.Op {
 	if !w.pool {
 		verb = signals.Add
 	}
-	takers := &wait{signals: f.Peers(w.Act, verb)}
+	takers := f.Peers(w.Act, verb)
 	for _, via := range slices.Backward(r.ops) {
 		var owes *alias.Op
 		for i := range via.Func.Ops {
 			op := &via.Func.Ops[i]
-			if op == via || starts(op) || op.Kind == outline.Bind || !f.gives(takers, op) || owes != nil && f.gives(w, op) {
+			if op == via || starts(op) || op.Kind == outline.Bind || !f.gives(takers, op) || owes != nil && f.gives(w.signals, op) {
 				continue // a later call that also gives back is taken to be even
 			}
 			if op.Dominates(via) || via.Deferred && via.Dominates(op) {
@@ -203,6 +203,18 @@ func requested(a *signals.Act) *alias.Op {
 	return nil
 }
 
+// inTime reports whether the goroutine of r can be at op while another waits on the channel of w.
+func (f *finder) inTime(w *wait, op *alias.Op, r route) bool {
+	if !r.owned || op.Func != r.top() || len(f.stepsOf(op)) == 0 {
+		return !f.preamble(op, r)
+	}
+	made := f.made(w.Act)
+	shared := made.Func != op.Func || op.Func.Has(func(o *alias.Op) bool { // until then nobody else has the new channel
+		return o != op && (starts(o) || o.Kind == outline.Send || f.gives(w.cases, o)) && made.Precedes(o) && o.Precedes(op)
+	})
+	return shared && (f.waits[op] != nil || !f.preamble(op, r))
+}
+
 // preamble reports whether op comes before a loop that serves a channel.
 // Its goroutine is past it by the time that others use the channel.
 func (f *finder) preamble(op *alias.Op, r route) bool {
@@ -215,8 +227,9 @@ func (f *finder) preamble(op *alias.Op, r route) bool {
 
 func (f *finder) addSteps(found []blocker, w *wait, b blocker, op *alias.Op) []blocker {
 	for _, s := range f.stepsOf(op) {
+		lock := s.Target.Path
 		if s.wait == nil && s.callback == nil {
-			s.Target.Path = f.named(s.Target.Path, b.route, b.via)
+			s.Target.Path = f.named(lock, b.route, b.via)
 		}
 		if s.Trace.Conditions() > routine || s.wait == nil && (f.prog.Class(s.Target.Path).IsZero() || s.Mode == summary.Ticket) {
 			continue
@@ -225,7 +238,12 @@ func (f *finder) addSteps(found []blocker, w *wait, b blocker, op *alias.Op) []b
 		if b.step = s; s.shared && (!w.any() || f.made(w.Act) != nil && !w.pool) {
 			b.Assumes |= assume.CallbackOfClass
 		}
-		b.Assumes |= s.Trace.Assumes
+		if b.Assumes |= s.Trace.Assumes; b.kind == record.Left && s.Trace.Conditions() > 0 {
+			b.Assumes |= assume.AnyBranch
+		}
+		if w.Verb == signals.Join && s.wait == nil && s.callback == nil && f.apart(lock, f.pathOf(b.route, b.via)) {
+			b.Assumes |= assume.SameGroup
+		}
 		found = append(found, b)
 	}
 	return found

@@ -166,14 +166,14 @@ func (f *finder) unwoken(w *wait, fn *alias.Func) bool {
 	}
 	return slices.ContainsFunc(c.routes, func(r route) bool {
 		return !f.dead(r.top()) && r.top().ID.Type == w.Func.ID.Type && !slices.ContainsFunc(r.ops, func(via *alias.Op) bool {
-			return waiters[via.Func] || via.Func.Has(func(op *alias.Op) bool { return f.gives(w, op) || f.tells(op) })
+			return waiters[via.Func] || via.Func.Has(func(op *alias.Op) bool { return f.gives(w.signals, op) || f.tells(op) })
 		})
 	})
 }
 
 // failsToWake returns how a function can fail between a change and its signal, and leave the change made; or nil.
 func (f *finder) failsToWake(w *wait, fn *alias.Func, write outline.Access) *departure {
-	wake := fn.First(func(op *alias.Op) bool { return f.gives(w, op) })
+	wake := fn.First(func(op *alias.Op) bool { return f.gives(w.signals, op) })
 	if wake == nil || !w.complete || wake.Deferred || !fn.Reaches(pointOf(write), wake) || f.callerGives(w, fn) {
 		return nil
 	}

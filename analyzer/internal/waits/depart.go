@@ -48,10 +48,10 @@ func (f *finder) depart(d duty) (best *departure) {
 	if d.since != nil {
 		start = d.since.Past()
 	}
-	if via.Func.LoopBody || f.arranged(d.wait, d.since) || !f.lastChance(d) {
+	if via.Func.LoopBody || f.arranged(d.signals, d.since) || !f.lastChance(d) {
 		return nil
 	}
-	search := alias.Search{Goal: d.ends, Avoid: func(op *alias.Op) bool { return f.gives(d.wait, op) && !f.offered(op) }, Shun: func(e alias.Edge) bool {
+	search := alias.Search{Goal: d.ends, Avoid: func(op *alias.Op) bool { return f.gives(d.signals, op) && !f.offered(op) }, Shun: func(e alias.Edge) bool {
 		_, open := f.passable(d, e)
 		return !open
 	}}
@@ -83,7 +83,7 @@ func (f *finder) passable(d duty, e alias.Edge) (assume.Set, bool) {
 	case e.Case != nil:
 		return d.open(e.Case)
 	case e.Kind == outline.Closed && e.Taken:
-		if receive := &fn.Ops[e.Op]; f.gives(d.wait, receive) || receive == d.since {
+		if receive := &fn.Ops[e.Op]; f.gives(d.signals, receive) || receive == d.since {
 			return 0, false
 		}
 		return d.open(&fn.Ops[e.Op])
@@ -131,12 +131,12 @@ func lineAt(fn *alias.Func, block int) int {
 }
 
 // arranged reports whether the function can have deferred the signal, or handed it on, before op.
-func (f *finder) arranged(w *wait, op *alias.Op) bool {
+func (f *finder) arranged(acts []*signals.Act, op *alias.Op) bool {
 	if op == nil {
 		return false
 	}
 	for i, sooner := range op.Before(never) {
-		if o := &op.Func.Ops[i]; sooner && (o.Deferred || starts(o) || o.Kind == outline.Bind && !f.offered(o)) && f.gives(w, o) && !f.site(o).Looped {
+		if o := &op.Func.Ops[i]; sooner && (o.Deferred || starts(o) || o.Kind == outline.Bind && !f.offered(o)) && f.gives(acts, o) && !f.site(o).Looped {
 			return true
 		}
 	}
@@ -146,11 +146,11 @@ func (f *finder) arranged(w *wait, op *alias.Op) bool {
 // lastChance reports whether the callers on the route have no other way to the signal.
 func (f *finder) lastChance(d duty) bool {
 	for _, call := range d.route.ops[:d.level] {
-		other := func(op *alias.Op) bool { return op != call && f.gives(d.wait, op) }
-		again := alias.Search{Goal: func(op *alias.Op) bool { return f.gives(d.wait, op) }, Avoid: d.ends, Shun: func(e alias.Edge) bool {
+		other := func(op *alias.Op) bool { return op != call && f.gives(d.signals, op) }
+		again := alias.Search{Goal: func(op *alias.Op) bool { return f.gives(d.signals, op) }, Avoid: d.ends, Shun: func(e alias.Edge) bool {
 			return e.Case != nil && d.ends != nil && d.ends(e.Case)
 		}}
-		if again.Finds(call.Func, call.Past()) || slices.ContainsFunc(before(call, never), other) || f.arranged(d.wait, call) {
+		if again.Finds(call.Func, call.Past()) || slices.ContainsFunc(before(call, never), other) || f.arranged(d.signals, call) {
 			return false
 		}
 	}

@@ -95,7 +95,11 @@ func (c count) exceeds(n int) bool { return c.looped || c.goroutines > n }
 // sends counts the goroutines that can send to the channel of w, without a way out.
 func (f *finder) sends(w *wait) (c count) {
 	var started []*alias.Op
-	for _, send := range f.Peers(w.Act, signals.Send) {
+	sends := f.Peers(w.Act, signals.Send)
+	if len(sends) > maxRoutes {
+		return count{goroutines: 1} // unknown, and so no more than this one
+	}
+	for _, send := range sends {
 		for _, r := range f.routesTo(send) {
 			if send.Case() && send.Op != w.Op || slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return op.Callee.Type == ident.TypeID{Pkg: "sync", Name: "Once"} }) {
 				continue
@@ -253,7 +257,7 @@ func (m *meeting) rationed(r route) bool {
 func (m *meeting) hears(r route, counts func(*wait, *alias.Op) bool) bool {
 	for op := range earlier(m.waiter, m.wait.Beside) {
 		for _, s := range m.stepsOf(op) {
-			if s.wait != nil && s.wait.Op != m.wait.Op && counts(s.wait, op) && m.leadTo(s.wait.signals)[r.top()] {
+			if s.wait != nil && s.wait.Op != m.wait.Op && counts(s.wait, op) && m.givingOf(s.wait.signals).funcs[r.top()] {
 				return true
 			}
 		}
@@ -265,11 +269,11 @@ func (m *meeting) hears(r route, counts func(*wait, *alias.Op) bool) bool {
 func (m *meeting) departLater(d duty) *departure {
 	receive := d.route.last()
 	d.since = receive
-	again := alias.Search{Goal: func(op *alias.Op) bool { return m.gives(m.wait, op) }, Avoid: d.ends}
+	again := alias.Search{Goal: func(op *alias.Op) bool { return m.gives(m.wait.signals, op) }, Avoid: d.ends}
 	if again.Finds(receive.Func, receive.Past()) {
 		return m.finder.depart(d)
 	}
-	if len(m.wait.signals) > 1 || m.sends.goroutines < 2 || !m.local() || m.arranged(m.wait, receive) || !m.lastChance(d) {
+	if len(m.wait.signals) > 1 || m.sends.goroutines < 2 || !m.local() || m.arranged(m.wait.signals, receive) || !m.lastChance(d) {
 		return nil
 	}
 	end, leaves := m.leaves(receive.Func, receive.Past(), d.ends)
@@ -285,7 +289,7 @@ func (m *meeting) weigh(r route, via *alias.Op) func(alias.Edge, *alias.Op) (ass
 			return 0, false // it signals when it is asked to
 		}
 		// A lone sender knows which of its values is the last.
-		if from := source(via, e.Tests); from != nil && m.gives(m.wait, from) && (m.sends.goroutines < 2 || !m.local()) {
+		if from := source(via, e.Tests); from != nil && m.gives(m.wait.signals, from) && (m.sends.goroutines < 2 || !m.local()) {
 			return 0, false
 		}
 		return byFailure(e, end)
@@ -377,5 +381,5 @@ func (m *meeting) ordered(r route) bool {
 
 // joins reports whether another wait may be one for the waiter's end.
 func (m *meeting) joins(other *wait) bool {
-	return m.waiter.start != nil && (other.single(signals.Join) || other.single(signals.Receive)) || m.leadTo(other.signals)[m.waiter.top()]
+	return m.waiter.start != nil && (other.single(signals.Join) || other.single(signals.Receive)) || m.givingOf(other.signals).funcs[m.waiter.top()]
 }

@@ -122,9 +122,9 @@ func (f *finder) answersItself(w *wait, in *arc, b *blocker) bool {
 
 // released reports whether a goroutine of the ring can have closed a channel of w, or sent to it, before it was parked.
 func (f *finder) released(w *wait, ring []*arc) bool {
-	closes := &wait{signals: slices.DeleteFunc(slices.Clone(w.signals), func(a *signals.Act) bool {
+	closes := slices.DeleteFunc(slices.Clone(w.signals), func(a *signals.Act) bool {
 		return a.Verb != signals.Close && (a.Verb != signals.Send || requested(a) != nil)
-	})}
+	})
 	for _, a := range ring {
 		r := route{ops: f.opsOf(a.Parked.Trace)}
 		for op := range earlier(r, never) {
@@ -139,12 +139,12 @@ func (f *finder) released(w *wait, ring []*arc) bool {
 // outOfTurn reports whether the goroutine of b can be parked there while w is still waited for. If it gets there
 // only after it has answered one like w, the waiter must be able to come back without answering in its turn.
 func (f *finder) outOfTurn(w *wait, b *blocker) bool {
-	answers := func(op *alias.Op) bool { return !op.Deferred && f.gives(w, op) }
+	answers := func(op *alias.Op) bool { return !op.Deferred && f.gives(w.signals, op) }
 	first := f.opsOf(b.Trace)[0]
 	if w.any() || (alias.Search{Goal: first.Is, Avoid: answers}).Finds(first.Func, alias.Point{}) {
 		return true
 	}
-	back := alias.Search{Goal: w.Is, Avoid: func(op *alias.Op) bool { return f.gives(b.wait, op) }}
+	back := alias.Search{Goal: w.Is, Avoid: func(op *alias.Op) bool { return f.gives(b.wait.signals, op) }}
 	return slices.ContainsFunc(f.Peers(w.Act, w.Verb), func(a *signals.Act) bool { return a.Func == w.Func && back.Finds(w.Func, a.Past()) })
 }
 

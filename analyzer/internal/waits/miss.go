@@ -107,7 +107,9 @@ func (f *finder) unstarted(w *wait) []record.Miss {
 			}
 		}
 	}
-	if starter.ops == nil || w.Func.Has(func(op *alias.Op) bool { return op.Index < w.Index && op.Kind == outline.Call && f.gives(w, op) }) {
+	if starter.ops == nil || w.Func.Has(func(op *alias.Op) bool {
+		return op.Index < w.Index && op.Kind == outline.Call && f.gives(w.signals, op)
+	}) {
 		return nil
 	}
 	return f.miss(record.Unstarted, w, f.trace(routes[0].last()), f.trace(starter.ops...), assumes)

@@ -14,7 +14,7 @@ import (
 
 // unfinished finds the tasks of a group that can end without Done.
 func (f *finder) unfinished(w *wait) (found []record.Miss) {
-	adds := &wait{signals: f.Peers(w.Act, signals.Add)}
+	adds := f.Peers(w.Act, signals.Add)
 	for _, s := range w.signals {
 		var best *departure
 		for _, r := range f.routesTo(s) {
@@ -76,7 +76,7 @@ func (f *finder) uncounted(w *wait) (found []record.Miss) {
 		return nil
 	}
 	for _, take := range takers {
-		give := take.Func.First(func(op *alias.Op) bool { return f.gives(w, op) && take.Func.Reaches(take.Past(), op) })
+		give := take.Func.First(func(op *alias.Op) bool { return f.gives(w.signals, op) && take.Func.Reaches(take.Past(), op) })
 		if give == nil || f.callerGives(w, take.Func) {
 			continue
 		}
@@ -103,7 +103,7 @@ func sentOn(take *signals.Act, e alias.Edge) bool {
 
 // keeps reports whether the function that takes a share gives it back only when it fails, and else returns with it.
 func (f *finder) keeps(w *wait, take *signals.Act) bool {
-	succeeds := alias.Search{Returns: true, Avoid: func(op *alias.Op) bool { return f.gives(w, op) }, Shun: func(e alias.Edge) bool {
+	succeeds := alias.Search{Returns: true, Avoid: func(op *alias.Op) bool { return f.gives(w.signals, op) }, Shun: func(e alias.Edge) bool {
 		return e.Kind == outline.Failed && e.Taken || e.Kind == outline.Exhausted && e.Taken
 	}}
 	return w.pool && succeeds.Finds(take.Func, take.Past())
@@ -111,7 +111,7 @@ func (f *finder) keeps(w *wait, take *signals.Act) bool {
 
 func (f *finder) callerGives(w *wait, fn *alias.Func) bool {
 	return slices.ContainsFunc(fn.Callers, func(call *alias.Op) bool {
-		return call.Func.Has(func(op *alias.Op) bool { return f.Act(op) != nil && f.gives(w, op) })
+		return call.Func.Has(func(op *alias.Op) bool { return f.Act(op) != nil && f.gives(w.signals, op) })
 	})
 }
 
@@ -121,7 +121,7 @@ func (f *finder) stillAwaited(w *wait, take *signals.Act, e alias.Edge) bool {
 	if made != nil && made.Func != take.Func && take.Operand().Origin > 0 || made == nil && take.Operand().Origin >= 0 {
 		return true
 	}
-	awaits := &wait{signals: w.cases}
+	awaits := w.cases
 	return f.arranged(awaits, take.Op) || w.Func == take.Func && w.Func.Reaches(e.To, w.Op)
 }
 

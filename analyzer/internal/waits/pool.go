@@ -49,7 +49,7 @@ func (f *finder) lends(w *wait) (lent bool) {
 
 // undone reports whether a signal comes first in its function, and is then undone. The pool works the other way round.
 func (f *finder) undone(w *wait, signal *alias.Op) bool {
-	takers := slices.DeleteFunc(f.Peers(w.Act, w.Verb), func(a *signals.Act) bool { return a.Func != signal.Func })
+	takers := slices.DeleteFunc(slices.Clone(f.Peers(w.Act, w.Verb)), func(a *signals.Act) bool { return a.Func != signal.Func })
 	return slices.ContainsFunc(takers, func(a *signals.Act) bool { return signal.Dominates(a.Op) && !signal.Deferred }) &&
 		!slices.ContainsFunc(takers, func(a *signals.Act) bool { return a.Dominates(signal) })
 }
@@ -62,7 +62,7 @@ func (f *finder) lone(w *wait, r route) bool {
 
 // inherits reports whether the goroutine of a route is started with a share, for it alone to give back.
 func (f *finder) inherits(w *wait, r route) bool {
-	takers := &wait{signals: f.Peers(w.Act, w.Verb)}
+	takers := f.Peers(w.Act, w.Verb)
 	return r.start != nil && !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return f.site(op).Looped }) && r.start.Func.Has(func(op *alias.Op) bool {
 		return !starts(op) && op.Kind != outline.Bind && f.gives(takers, op) && alias.Search{Goal: r.start.Is, Avoid: f.made(w.Act).Is}.Finds(op.Func, op.Past())
 	})

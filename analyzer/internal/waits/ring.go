@@ -237,11 +237,11 @@ func (f *finder) addWaits(arcs []*arc, op *alias.Op, state *record.State) []*arc
 
 // keepsOut reports whether a wait is one during which the lock h stays held, and can matter to the other side.
 func (f *finder) keepsOut(s *step, h summary.Hold) bool {
-	w, lock, target := s.wait, f.prog.Class(h.Path), s.Target.Path
+	w, lock := s.wait, f.prog.Class(h.Path)
 	switch {
 	case !h.Own || h.Mode == summary.Ticket || lock.IsZero():
 		return false
-	case s.callback == nil && lock.Owner() == f.prog.Class(target).Owner() && target.Depth() > 0 && h.Path.Depth() > 0 && !h.Path.Object().Same(target.Parent()):
+	case s.callback == nil && f.apart(h.Path, s.Target.Path):
 		return false // the lock of one object says nothing about the peers of another
 	case w.Verb == signals.Sleep:
 		return f.besideCond(s, lock)
@@ -251,6 +251,11 @@ func (f *finder) keepsOut(s *step, h summary.Hold) bool {
 		return !once(s.Trace.Site, h)
 	}
 	return true
+}
+
+// apart reports whether a lock and an awaited object are fields of one type, and are reached through different objects.
+func (f *finder) apart(lock, awaited ident.Path) bool {
+	return awaited.Depth() > 0 && lock.Depth() > 0 && f.prog.Class(lock).Owner() == f.prog.Class(awaited).Owner() && !lock.Object().Same(awaited.Parent())
 }
 
 // besideCond reports whether the lock is known not to be the one that Wait releases.

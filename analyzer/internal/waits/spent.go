@@ -24,7 +24,7 @@ func (f *finder) drained(w *wait) []record.Miss {
 	}
 	resets := f.Peers(w.Act, signals.Reset)
 	search := alias.Search{
-		Avoid: func(op *alias.Op) bool { return op == f.made(w.Act) || f.gives(&wait{signals: resets}, op) },
+		Avoid: func(op *alias.Op) bool { return op == f.made(w.Act) || f.gives(resets, op) },
 		Shun:  func(e alias.Edge) bool { return e.Kind == outline.Correlated || e.Kind == outline.IsNil },
 	}
 	for _, first := range f.Peers(w.Act, signals.Receive) {

@@ -18,8 +18,6 @@ type wait struct {
 	signals      []*signals.Act
 	complete     bool // only those can end it
 	pool         bool // it is for a share of something, which the holders give back
-
-	givers map[*alias.Func]bool // see [finder.gives]
 }
 
 // any reports whether one goroutine that does not signal is enough to keep the wait from ending.
@@ -65,7 +63,11 @@ func (f *finder) newWait(op *alias.Op) *wait {
 	w := &wait{Act: f.Act(op), complete: true}
 	for i := op.Index; i < len(op.Func.Ops) && op.Beside(&op.Func.Ops[i]); i++ {
 		a := f.Act(&op.Func.Ops[i])
-		w.cases, w.signals = append(w.cases, a), append(w.signals, f.Answers(a)...)
+		if w.cases = append(w.cases, a); w.signals == nil {
+			w.signals = f.Answers(a)
+		} else {
+			w.signals = append(w.signals, f.Answers(a)...)
+		}
 		w.complete = w.complete && f.Complete(a) && !slices.ContainsFunc(f.Objects(a), fromOutside)
 	}
 	f.findPool(w)
@@ -94,18 +96,44 @@ func (f *finder) expires(op *alias.Op, operand outline.Operand) bool {
 	return slices.ContainsFunc(op.Func.Objects(operand), func(o int) bool { return f.Object(o).Kind == outline.Timer })
 }
 
-// gives reports whether op is a signal of w, or may lead to one: it calls, starts or hands on a function that has one.
-func (f *finder) gives(w *wait, op *alias.Op) bool {
-	if w.givers == nil {
-		w.givers = f.leadTo(w.signals)
+// A giving is some signals, and the functions that are few calls from one.
+type giving struct {
+	acts  map[*alias.Op]bool
+	funcs map[*alias.Func]bool
+}
+
+// A listKey is equal for two slices that are one.
+type listKey struct {
+	first  **signals.Act
+	length int
+}
+
+func (f *finder) givingOf(acts []*signals.Act) giving {
+	if len(acts) == 0 {
+		return giving{}
 	}
-	if a := f.Act(op); a != nil && slices.Contains(w.signals, a) {
+	key := listKey{&acts[0], len(acts)}
+	g, seen := f.givings[key]
+	if !seen {
+		g = giving{map[*alias.Op]bool{}, f.leadTo(acts)}
+		for _, a := range acts {
+			g.acts[a.Op] = true
+		}
+		f.givings[key] = g
+	}
+	return g
+}
+
+// gives reports whether op is one of the signals, or may lead to one: it calls, starts or hands on a function that has one.
+func (f *finder) gives(acts []*signals.Act, op *alias.Op) bool {
+	g := f.givingOf(acts)
+	if g.acts[op] || f.passes(op, g.funcs) {
 		return true
 	}
 	if op.Kind == outline.Bind || op.Kind == outline.Call && len(op.Callees) == 0 {
-		return w.givers[f.Func(op.Callee)] || f.passes(op, w.givers)
+		return g.funcs[f.Func(op.Callee)]
 	}
-	return slices.ContainsFunc(op.Callees, func(g *alias.Func) bool { return w.givers[g] }) || f.passes(op, w.givers)
+	return slices.ContainsFunc(op.Callees, func(callee *alias.Func) bool { return g.funcs[callee] })
 }
 
 // passes reports whether one of the funcs is among the arguments of op, or is what it sends.

@@ -32,11 +32,12 @@ type finder struct {
 	prog  *program.Program
 	funcs map[summary.FuncID]*record.Func
 
-	all    []*wait
-	waits  map[*alias.Op]*wait
-	placed map[place]*alias.Op // the waits, and the calls that may lead to one
-	steps  map[*alias.Op][]step
-	routes map[routeKey][]route
+	all     []*wait
+	waits   map[*alias.Op]*wait
+	placed  map[place]*alias.Op // the waits, and the calls that may lead to one
+	steps   map[*alias.Op][]step
+	routes  map[routeKey][]route
+	givings map[listKey]giving
 }
 
 // A place is equal for a site in every record.
@@ -57,6 +58,7 @@ func Find(prog *program.Program, funcs []*record.Func) ([]record.Stall, []record
 	f := &finder{
 		prog: prog, funcs: map[summary.FuncID]*record.Func{},
 		waits: map[*alias.Op]*wait{}, placed: map[place]*alias.Op{}, steps: map[*alias.Op][]step{}, routes: map[routeKey][]route{},
+		givings: map[listKey]giving{},
 	}
 	for _, r := range imports {
 		for _, fn := range r.Funcs.All() {
