@@ -186,6 +186,13 @@ func (op *Op) Unset() bool {
 	return n != nil && !n.fed && n.has.IsEmpty()
 }
 
+// NilTestedIn reports whether f compares the variable of a channel operation with nil.
+func (op *Op) NilTestedIn(f *Func) bool {
+	return slices.ContainsFunc(f.Branches, func(b outline.Branch) bool {
+		return b.Kind == outline.IsNil && f.nodes[b.Node] == op.Func.nodes[op.Value.Node]
+	})
+}
+
 // SameVariable reports whether two channel operations read their channels from one variable or field.
 func (op *Op) SameVariable(other *Op) bool {
 	return op.Comm != nil && other.Comm != nil && op.Func.nodes[op.Value.Node] == other.Func.nodes[other.Value.Node]

@@ -208,7 +208,7 @@ func (f *finder) inTime(w *wait, op *alias.Op, r route) bool {
 	if !r.owned || op.Func != r.top() || len(f.stepsOf(op)) == 0 {
 		return !f.preamble(op, r)
 	}
-	made := f.made(w.Act)
+	made := f.made(f.Act(r.last()))
 	shared := made.Func != op.Func || op.Func.Has(func(o *alias.Op) bool { // until then nobody else has the new channel
 		return o != op && (starts(o) || o.Kind == outline.Send || f.gives(w.cases, o)) && made.Precedes(o) && o.Precedes(op)
 	})
@@ -238,15 +238,24 @@ func (f *finder) addSteps(found []blocker, w *wait, b blocker, op *alias.Op) []b
 		if b.step = s; s.shared && (!w.any() || f.made(w.Act) != nil && !w.pool) {
 			b.Assumes |= assume.CallbackOfClass
 		}
-		if b.Assumes |= s.Trace.Assumes; b.kind == record.Left && s.Trace.Conditions() > 0 {
+		if b.Assumes |= s.Trace.Assumes; b.kind == record.Left && s.Trace.Find(func(at *summary.Site) bool { return at.Branch }) != nil {
 			b.Assumes |= assume.AnyBranch
 		}
-		if w.Verb == signals.Join && s.wait == nil && s.callback == nil && f.apart(lock, f.pathOf(b.route, b.via)) {
+		if w.Verb == signals.Join && s.wait == nil && f.another(&s, lock, f.pathOf(b.route, b.via)) {
 			b.Assumes |= assume.SameGroup
 		}
 		found = append(found, b)
 	}
 	return found
+}
+
+// another reports whether a task's step takes the lock of another object of the type that has its group.
+// What an object calls through an interface is seldom itself.
+func (f *finder) another(s *step, lock, group ident.Path) bool {
+	if s.callback == nil {
+		return f.apart(lock, group)
+	}
+	return s.method && group.Depth() > 0 && f.prog.Class(lock).Owner() == f.prog.Class(group).Owner()
 }
 
 // addHeld adds the locks under which the signal is given.

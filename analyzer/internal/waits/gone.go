@@ -141,8 +141,9 @@ func (m *meeting) allDepart(routes []route) (first *departure) {
 
 // local reports whether the waiter belongs to the one call that has made the channel.
 func (m *meeting) local() bool {
-	made := m.made(m.wait.Act)
-	return m.waiter.owned || made != nil && m.waiter.start != nil && m.waiter.start.Func == made.Func && !m.wait.Comm.Field
+	made, kept := m.made(m.wait.Act), func(a *signals.Act) bool { return a.Comm != nil && a.Comm.Field }
+	return m.waiter.owned ||
+		made != nil && m.waiter.start != nil && m.waiter.start.Func == made.Func && !kept(m.wait.Act) && !slices.ContainsFunc(m.wait.signals, kept)
 }
 
 // depart returns how one function on a peer's route can leave the waiter behind, or nil.

@@ -46,7 +46,7 @@ func defers(op *alias.Op, fn *alias.Func) bool {
 
 // unmade finds a wait on a field that nothing sets. Unless the other side is in sight too, a test may have both.
 func (f *finder) unmade(w *wait) []record.Miss {
-	if len(w.cases) > 1 || !w.Comm.Field || !w.Unset() || testsNil(w.Act) || f.dead(w.Func) {
+	if len(w.cases) > 1 || !w.Comm.Field || !w.Unset() || slices.ContainsFunc(f.Funcs, w.NilTestedIn) || f.dead(w.Func) {
 		return nil
 	}
 	for _, fn := range f.Funcs {
@@ -61,14 +61,10 @@ func (f *finder) unmade(w *wait) []record.Miss {
 	return nil
 }
 
-func testsNil(a *signals.Act) bool {
-	return slices.ContainsFunc(a.Func.Branches, func(b outline.Branch) bool { return b.Kind == outline.IsNil && b.Node == a.Operand().Node })
-}
-
 // cleared finds a goroutine that reads its channel from a field, which another sets to nil without waiting for it.
 func (f *finder) cleared(w *wait) []record.Miss {
 	for _, a := range w.cases {
-		if !a.Comm.Field || testsNil(a) {
+		if !a.Comm.Field || a.NilTestedIn(w.Func) {
 			continue
 		}
 		for _, o := range f.Case(a.Op).Nils() {

@@ -17,6 +17,7 @@ type step struct {
 	// callback is the func value or method, if any, that the summaries could not tell. The step's paths are in its terms.
 	callback *alias.Func
 	shared   bool // that call has further callees, or is on an object that may have none
+	method   bool // it is through an interface
 }
 
 // Past these bounds a call that the summaries leave open is not followed.
@@ -62,6 +63,7 @@ func (f *finder) follow(steps []step, s step, depth int) []step {
 	case s.Op == summary.Invoke && dynamic(op) && depth > 0 && len(op.Callees) <= maxCallees:
 		for _, callee := range op.Callees {
 			s.callback, s.shared = callee, s.shared || len(op.Callees) > 1 || s.Target.Path.Kind() != ident.Param && s.Target.Path.Kind() != ident.Global
+			s.method = s.method || op.Callee.Name != ""
 			steps = f.enter(steps, s, depth-1)
 		}
 	}
