@@ -80,8 +80,11 @@ func (c *Case) Causes() (steps []Step) {
 // Spent reports whether the wait is for a timer that has just been stopped.
 func (c *Case) Spent() bool { return c.inner.Spent != nil }
 
-// Skips returns the lines at which the functions that have the signals can return without them.
+// Skips returns the lines at which the waiter's request can be dropped, or the functions that have the signals can return without them.
 func (c *Case) Skips() (steps []Step) {
+	for _, op := range c.inner.Drops() {
+		steps = append(steps, Step{Verb: "may have taken the request for", At: c.reading.frameOf(op), Standard: op.Func.Record.Std})
+	}
 	for _, signal := range c.inner.Shown() {
 		for _, op := range c.inner.Skips(signal) {
 			steps = append(steps, Step{Verb: "can return without", At: c.reading.frameOf(op), Standard: op.Func.Record.Std})

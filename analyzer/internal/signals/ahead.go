@@ -1,6 +1,8 @@
 package signals
 
 import (
+	"slices"
+
 	"cmp"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
@@ -101,6 +103,30 @@ func (c *Case) Skips(signal *Act) (returns []*alias.Op) {
 		}
 	}
 	return returns
+}
+
+// Drops returns the receives that can take a request of the waiter's and leave it unanswered.
+// A request is a send before the wait, after some receive of which the signal is given.
+// That such a send carries the awaited object is the guess sent-request.
+func (c *Case) Drops() (receives []*alias.Op) {
+	answers := func(receive *Act) bool {
+		return receive.Func.Has(func(op *alias.Op) bool {
+			calls := slices.ContainsFunc(op.Callees, func(f *alias.Func) bool { _, found := c.FromCall(f); return found })
+			return (c.signalling()[op] != nil || calls && (!op.Async || op.Looped())) && receive.Precedes(op)
+		})
+	}
+	for i := range c.Func.Ops {
+		send := c.index.Case(&c.Func.Ops[i])
+		if send == nil || send.Verb != Send || send.Op == c.Op || !send.Precedes(c.Op) || !slices.ContainsFunc(send.Shown(), answers) {
+			continue
+		}
+		for _, a := range send.Shown() {
+			if a.Verb == Receive && !answers(a) {
+				receives = append(receives, a.Op)
+			}
+		}
+	}
+	return receives
 }
 
 // Task returns the WaitGroup.Go that may have started f, and so signals when that returns; or nil.

@@ -6,6 +6,7 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/buildtest"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
+	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
 	"github.com/lockgraph/lockgraph/analyzer/internal/summary"
@@ -48,6 +49,32 @@ func TestWhoWorksForAnotherInstance(t *testing.T) {
 		index := signals.New(p)
 		if got := index.Case(&function("waiter").Ops[0]).WouldWake(index.Case(&function("helper").Ops[0])); got != test.other {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestWhoCanDropARequest(t *testing.T) {
+	const server = `
+var jobs = make(chan *Conn, 1)
+func serve() { for c := range jobs { c.end() } }
+`
+	const waiter = "func waiter() { c := dial(); jobs <- c; <-c.done }\n"
+	for name, test := range map[string]struct {
+		source string
+		drops  int
+	}{
+		"nobody":               {waiter, 0},
+		"a drain":              {waiter + "func clear() { for range jobs {} }", 1},
+		"a drain and restart":  {waiter + "func clear() { for range jobs {}; go serve() }", 1},
+		"a drain that answers": {waiter + "func clear() { for c := range jobs { go c.end() } }", 0},
+		"no request":           {"func waiter() { known.other <- true; <-known.done }\nfunc clear() { <-known.other }", 0},
+		// What is sent is another Conn than the one that is awaited.
+		"sent-request is wrong": {"func waiter() { jobs <- dial(); <-known.done }\nfunc clear() { for range jobs {} }", 1},
+	} {
+		p, function := solved(t, server+test.source)
+		wait := function("waiter").First(func(op *alias.Op) bool { return op.Kind == outline.Recv })
+		if drops := signals.New(p).Case(wait).Drops(); len(drops) != test.drops {
+			t.Errorf("%s: %d receives drop it", name, len(drops))
 		}
 	}
 }
