@@ -150,13 +150,16 @@ func (f *finder) outOfTurn(w *wait, b *blocker) bool {
 
 // waitsForItself reports whether the goroutine that owes the signal comes to the wait, for the same object.
 func (f *finder) waitsForItself(w *wait, b *blocker) bool {
+	made := f.made(w.Act)
 	switch {
+	case made != nil && b.Trace.Next != nil && route{ops: f.opsOf(b.Trace.Next)}.through(made.Func):
+		return false // on the way it makes another
 	case w.Verb == signals.Receive && !w.pool && f.room(w.Act) > 0:
 		return false // it may have filled the buffer before
 	case b.callback != nil:
 		return w.pool && f.sameReceiver(b)
 	case b.route.start != nil && b.route.start.Role() == known.GroupGo && f.Act(b.route.last()) == nil || w.Verb == signals.Spawn:
-		return f.made(w.Act) == nil || f.made(w.Act).Func != b.via.Func // the objects of groups are told apart
+		return made == nil || made.Func != b.via.Func // the objects of groups are told apart
 	case !w.any() && (b.route.start == nil || f.site(b.route.start).Looped || b.Trace.Len() == 1 && b.via != b.route.last()):
 		return false // another goroutine that runs the same code can answer
 	case !w.any() && slices.ContainsFunc(f.signalRoutes(w), func(r route) bool { return !r.with(b.route) }):
