@@ -181,7 +181,7 @@ func (f *finder) debt(w *wait, r route) *alias.Op {
 		var owes *alias.Op
 		for i := range via.Func.Ops {
 			op := &via.Func.Ops[i]
-			if op == via || starts(op) || op.Kind == outline.Bind || !f.gives(takers, op) || owes != nil && f.gives(w.signals, op) {
+			if op == via || !f.does(takers, op) || owes != nil && f.gives(w.signals, op) {
 				continue // a later call that also gives back is taken to be even
 			}
 			if op.Dominates(via) || via.Deferred && via.Dominates(op) {
@@ -210,7 +210,7 @@ func (f *finder) inTime(w *wait, op *alias.Op, r route) bool {
 	}
 	made := f.made(f.Act(r.last()))
 	shared := made.Func != op.Func || op.Func.Has(func(o *alias.Op) bool { // until then nobody else has the new channel
-		return o != op && (starts(o) || o.Kind == outline.Send || f.gives(w.cases, o)) && made.Precedes(o) && o.Precedes(op)
+		return o != op && (starts(o) || o.Kind == outline.Send || o.Kind == outline.Call && f.gives(w.cases, o)) && made.Precedes(o) && o.Precedes(op)
 	})
 	return shared && (f.waits[op] != nil || !f.preamble(op, r))
 }

@@ -33,6 +33,9 @@ func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 	if len(ring) > 2 && (conditions > routine || stall.Assumes&^assume.FullPool != 0) { // guesses multiply
 		stall.Assumes |= assume.ManyConditions
 	}
+	if f.fansOut(ring) {
+		stall.Assumes |= assume.ManyConditions
+	}
 	if waits > 1 || len(ring) > 2 {
 		stall.Assumes |= assume.BothParked
 	}
@@ -46,6 +49,21 @@ func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 		return nil, true
 	}
 	return []record.Stall{stall}, true
+}
+
+// fansOut reports whether the ring has a wait with many objects for each one of another wait, so that its goroutines need not meet.
+func (f *finder) fansOut(ring []*arc) bool {
+	var makes []*alias.Op
+	for _, a := range ring {
+		if a.to.wait != nil && f.made(a.to.wait.Act) != nil {
+			makes = append(makes, f.made(a.to.wait.Act))
+		}
+	}
+	return slices.ContainsFunc(makes, func(each *alias.Op) bool {
+		return slices.ContainsFunc(makes, func(one *alias.Op) bool {
+			return one != each && one.Func == each.Func && alias.Search{Goal: each.Is, Avoid: one.Is}.Finds(each.Func, each.Past())
+		})
+	})
 }
 
 // doubts returns what it takes for two arcs to meet at their wait.

@@ -64,7 +64,7 @@ func (f *finder) lone(w *wait, r route) bool {
 func (f *finder) inherits(w *wait, r route) bool {
 	takers := f.Peers(w.Act, w.Verb)
 	return r.start != nil && !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return f.site(op).Looped }) && r.start.Func.Has(func(op *alias.Op) bool {
-		return !starts(op) && op.Kind != outline.Bind && f.gives(takers, op) && alias.Search{Goal: r.start.Is, Avoid: f.made(w.Act).Is}.Finds(op.Func, op.Past())
+		return f.does(takers, op) && alias.Search{Goal: r.start.Is, Avoid: f.made(w.Act).Is}.Finds(op.Func, op.Past())
 	})
 }
 

@@ -49,7 +49,7 @@ func (f *finder) stalls() (found []record.Stall) {
 			}
 		}
 	}
-	return append(found, f.nestedQueries()...)
+	return found
 }
 
 func compareBools(a, b bool) int {

@@ -100,6 +100,7 @@ func (f *finder) expires(op *alias.Op, operand outline.Operand) bool {
 type giving struct {
 	acts  map[*alias.Op]bool
 	funcs map[*alias.Func]bool
+	own   map[*alias.Func]bool // those of the funcs that signal in their caller's goroutine
 }
 
 // A listKey is equal for two slices that are one.
@@ -115,7 +116,7 @@ func (f *finder) givingOf(acts []*signals.Act) giving {
 	key := listKey{&acts[0], len(acts)}
 	g, seen := f.givings[key]
 	if !seen {
-		g = giving{map[*alias.Op]bool{}, f.leadTo(acts)}
+		g = giving{map[*alias.Op]bool{}, f.leadTo(acts), f.leadBy(acts, func(call *alias.Op) bool { return !starts(call) })}
 		for _, a := range acts {
 			g.acts[a.Op] = true
 		}
@@ -136,6 +137,12 @@ func (f *finder) gives(acts []*signals.Act, op *alias.Op) bool {
 	return slices.ContainsFunc(op.Callees, func(callee *alias.Func) bool { return g.funcs[callee] })
 }
 
+// does reports whether op is one of the acts, or a call that may do one before it returns.
+func (f *finder) does(acts []*signals.Act, op *alias.Op) bool {
+	g := f.givingOf(acts)
+	return !starts(op) && (g.acts[op] || slices.ContainsFunc(op.Callees, func(callee *alias.Func) bool { return g.own[callee] }))
+}
+
 // passes reports whether one of the funcs is among the arguments of op, or is what it sends.
 func (f *finder) passes(op *alias.Op, funcs map[*alias.Func]bool) bool {
 	for _, arg := range op.Args {
@@ -150,6 +157,11 @@ func (f *finder) passes(op *alias.Op, funcs map[*alias.Func]bool) bool {
 
 // leadTo returns the functions that are few calls from one of the acts.
 func (f *finder) leadTo(acts []*signals.Act) map[*alias.Func]bool {
+	return f.leadBy(acts, func(*alias.Op) bool { return true })
+}
+
+// leadBy is leadTo through the ops that count.
+func (f *finder) leadBy(acts []*signals.Act, counts func(*alias.Op) bool) map[*alias.Func]bool {
 	found := map[*alias.Func]bool{}
 	var level []*alias.Op
 	for _, a := range acts {
@@ -158,7 +170,7 @@ func (f *finder) leadTo(acts []*signals.Act) map[*alias.Func]bool {
 	for range maxCalls + 1 {
 		var next []*alias.Op
 		for _, op := range level {
-			if !found[op.Func] {
+			if !found[op.Func] && counts(op) {
 				found[op.Func], next = true, append(next, op.Func.Callers...)
 			}
 		}

@@ -49,7 +49,8 @@ type place struct {
 func placeOf(s *summary.Site) place { return place{s.File, s.Position.Offset} }
 
 // Find returns the stalls and misses in which the program's layer has a part. Funcs are
-// those of its package so far. Tests give up their goroutines freely, so they have no misses.
+// those of its package so far. Tests give up their goroutines freely, and step them
+// in one order, so they have only the stalls that pass through a lock.
 func Find(prog *program.Program, funcs []*record.Func) ([]record.Stall, []record.Miss) {
 	own, imports := prog.Record, lent(prog)
 	if own.Outlines.Waiting == 0 && len(imports) == 0 || prog.Test && !slices.ContainsFunc(funcs, waitsUnderLock) {
@@ -74,9 +75,11 @@ func Find(prog *program.Program, funcs []*record.Func) ([]record.Stall, []record
 	f.Index = signals.New(alias.Part(own, imports, ids))
 	f.gather()
 	if prog.Test {
-		return f.stalls(), nil
+		return slices.DeleteFunc(f.stalls(), func(s record.Stall) bool {
+			return !slices.ContainsFunc(s.Links, func(l record.Link) bool { return l.Kind == record.Holds })
+		}), nil
 	}
-	return f.stalls(), f.misses()
+	return append(f.stalls(), f.nestedQueries()...), f.misses()
 }
 
 // lent returns the bodies of the imports whose waits are followed, the smallest first.

@@ -56,3 +56,17 @@ func TestASendThatIsSeldomMadeOnlyPossiblyFillsItsBuffer(t *testing.T) {
 		}
 	}
 }
+
+func TestATestFileHasOnlyTheRingsThatPassThroughALock(t *testing.T) {
+	t.Parallel()
+	const source = `package p
+import "sync"
+func Swap() { a, b := make(chan int), make(chan int); go func() { b <- 1; <-a }(); a <- 1; <-b }
+func Hold() { var own sync.Mutex; c := make(chan int); go func() { own.Lock(); own.Unlock(); c <- 1 }(); own.Lock(); <-c; own.Unlock() }`
+	for file, want := range map[string][]string{"q.go": {"q.go:3 stuck", "q.go:4 blocked"}, "q_test.go": {"q_test.go:4 blocked"}} {
+		got := buildtest.Places(buildtest.Faults(buildtest.Build(t, map[string]string{"p.go": "package p", file: source})...))
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
