@@ -95,12 +95,14 @@ func TestFindShrinkReplayAndRepair(t *testing.T) {
 func TestEachSuspicionHasAVerdict(t *testing.T) {
 	got := inShop(t).Run(t, Command, "-json", "-run=^TestWeigh$", "./rare")
 	var r result
-	if err := json.Unmarshal([]byte(got.Stdout), &r); err != nil || got.Status != 1 || r.Version != 1 || len(r.Hangs) != 1 || len(r.Hangs[0].Delays) == 0 || len(r.Suspicions) != 2 {
+	if err := json.Unmarshal([]byte(got.Stdout), &r); err != nil || got.Status != 1 || r.Version != 1 || len(r.Hangs) != 1 || len(r.Hangs[0].Delays) == 0 {
 		t.Fatalf("%v: %+v", err, got)
 	}
 	cycles := map[verdict]string{}
 	for _, u := range r.Suspicions {
-		if u.Check == "cycle" {
+		if u.Check == "unordered" {
+			t.Errorf("%s repeats a cycle", u.Message)
+		} else if u.Check == "cycle" {
 			cycles[u.Verdict] += u.Message
 		}
 	}
