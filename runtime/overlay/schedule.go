@@ -5,7 +5,7 @@ import "github.com/lockgraph/lockgraph/runtime/internal/schedule"
 const (
 	// PlanVariable names the environment variable that gives a test binary the path of a [Plan], in JSON.
 	PlanVariable = schedule.Variable
-	// OutcomeSuffix, after that path, makes the path at which it leaves an [Outcome].
+	// OutcomeSuffix is added to that path to make the one at which it leaves an [Outcome].
 	OutcomeSuffix = schedule.OutcomeSuffix
 )
 

@@ -22,7 +22,7 @@ import (
 const (
 	// Variable names the environment variable that has the path of the plan.
 	Variable = "LOCKGRAPH_PLAN"
-	// OutcomeSuffix, after that path, makes the path of the outcome.
+	// OutcomeSuffix is added to that path to make the path of the outcome.
 	OutcomeSuffix = ".out"
 )
 
