@@ -28,6 +28,8 @@ const (
 	Callbacks
 	Steps
 	Rounds
+	Routes
+	RouteCalls
 	Count // of bounds
 )
 
@@ -37,20 +39,23 @@ type Limits [Count]int
 // Default holds the values in force.
 var Default = Limits{
 	States: 48, Held: 32, Takes: 128, Effects: 48, Instances: 3, Calls: 4, Depth: 5, Choices: 48, Callbacks: 6, Steps: 20000, Rounds: 4,
+	Routes: 32, RouteCalls: 6,
 }
 
 var counted = [Count]string{
-	States:    "ways of holding locks at one point",
-	Held:      "locks held at once",
-	Takes:     "locks taken below it",
-	Effects:   "nested locks, callbacks, waits or stores below it",
-	Instances: "instances of one class below it",
-	Calls:     "calls down to a lock that may stay held",
-	Depth:     "fields or closures on the way to a value",
-	Choices:   "values that one expression can have",
-	Callbacks: "callbacks within callbacks",
-	Steps:     "effects of one call",
-	Rounds:    "rounds of recursion",
+	States:     "ways of holding locks at one point",
+	Held:       "locks held at once",
+	Takes:      "locks taken below it",
+	Effects:    "nested locks, callbacks, waits or stores below it",
+	Instances:  "instances of one class below it",
+	Calls:      "calls down to a lock that may stay held",
+	Depth:      "fields or closures on the way to a value",
+	Choices:    "values that one expression can have",
+	Callbacks:  "callbacks within callbacks",
+	Steps:      "effects of one call",
+	Rounds:     "rounds of recursion",
+	Routes:     "routes to a wait or its signals",
+	RouteCalls: "calls on a route to a wait or a signal",
 }
 
 // A Set is the bounds that were met.

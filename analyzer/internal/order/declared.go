@@ -55,13 +55,13 @@ func (d *Declared) Add(o record.Order) (contradicted []record.Order) {
 
 // Allows reports whether inner may be taken while outer is held.
 func (d *Declared) Allows(outer, inner ident.Class) bool {
-	return d.IsLeaf(inner) && !d.IsLeaf(outer) || d.chain(outer, inner) != nil
+	return d.isLeaf(inner) && !d.isLeaf(outer) || d.chain(outer, inner) != nil
 }
 
 // Forbids returns the fewest declarations by which inner may not be taken while
 // outer is held, or nil.
 func (d *Declared) Forbids(outer, inner ident.Class) []record.Order {
-	if d.IsLeaf(outer) {
+	if d.isLeaf(outer) {
 		return []record.Order{d.leaves[outer]}
 	} else if outer == inner {
 		return nil
@@ -72,11 +72,11 @@ func (d *Declared) Forbids(outer, inner ident.Class) []record.Order {
 // counts reports whether an edge can be an inversion. One that others imply closes
 // no cycle of its own, but it can break an order that none of them does.
 func (d *Declared) counts(e *record.Edge) bool {
-	return !e.Implied || !d.IsLeaf(e.From.Class) && d.Forbids(e.From.Class, e.To.Class) != nil
+	return !e.Implied || !d.isLeaf(e.From.Class) && d.Forbids(e.From.Class, e.To.Class) != nil
 }
 
-// IsLeaf reports whether nothing may be taken under the class.
-func (d *Declared) IsLeaf(class ident.Class) bool { return d.leaves[class].At != nil }
+// isLeaf reports whether nothing may be taken under the class.
+func (d *Declared) isLeaf(class ident.Class) bool { return d.leaves[class].At != nil }
 
 // Indirect reports whether outer comes before inner by way of a third class.
 func (d *Declared) Indirect(outer, inner ident.Class) bool {

@@ -95,6 +95,9 @@ func (p *Program) Assuming(set assume.Set, applies bool) bool {
 	return applies
 }
 
+// Limit returns the value of a bound.
+func (p *Program) Limit(b bound.Bound) int { return p.limits[b] }
+
 // Exceeds reports whether n is past a bound, and notes it if so.
 func (p *Program) Exceeds(b bound.Bound, n int) bool {
 	if n <= p.limits[b] {

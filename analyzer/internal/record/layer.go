@@ -108,22 +108,22 @@ func (l *Layer) compare(m *Layer) int {
 	return cmp.Or(cmp.Compare(height(l), height(m)), cmp.Compare(l.Path, m.Path))
 }
 
-// Sees reports whether the view of l has all the layers.
-func (l *Layer) Sees(layers ...LayerID) bool {
+// seesAll reports whether the view of l has all the layers.
+func (l *Layer) seesAll(layers ...LayerID) bool {
 	return !slices.ContainsFunc(layers, func(id LayerID) bool { return !l.sees[id] })
 }
 
 // SeenBelow reports whether one basis of l sees all the layers. What they do
 // together has then been looked at already.
 func (l *Layer) SeenBelow(layers ...LayerID) bool {
-	return slices.ContainsFunc(l.Below, func(b Basis) bool { return b.Sees(layers...) })
+	return slices.ContainsFunc(l.Below, func(b Basis) bool { return b.seesAll(layers...) })
 }
 
 // ImportOf returns the first import of l's files through which it sees a
 // package, or nil.
 func (l *Layer) ImportOf(path string) *summary.Site {
 	for _, b := range l.Below {
-		if b.Import != nil && b.Sees(LayerID{Path: path}) {
+		if b.Import != nil && b.seesAll(LayerID{Path: path}) {
 			return b.Import
 		}
 	}

@@ -143,13 +143,13 @@ func (r *Record) ForImporters() *Record {
 	}
 }
 
-// MaxLent is the most functions that a package may have, for importers to follow its waits.
-const MaxLent = 1000
+// maxLent is the most functions that a package may have, for importers to follow its waits.
+const maxLent = 1000
 
 // Bodies returns a record with the functions and outlines of r alone, in which a direct
 // importer follows waits; or nil if there are none, or too many.
 func (r *Record) Bodies() *Record {
-	if r.Std || r.Outlines.Waiting == 0 || r.Outlines.Size > MaxLent {
+	if r.Std || r.Outlines.Waiting == 0 || r.Outlines.Size > maxLent {
 		return r.bodies
 	}
 	o := outline.Package{Size: r.Outlines.Size, Waiting: r.Outlines.Waiting, Funcs: r.Outlines.Funcs, Embeds: r.Outlines.Embeds}

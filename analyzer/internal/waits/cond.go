@@ -160,7 +160,7 @@ func (f *finder) frees(w *wait, write outline.Access) bool {
 
 // unwoken reports whether some goroutine runs fn, and has no way to a signal, nor is the waiter's.
 func (f *finder) unwoken(w *wait, fn *alias.Func) bool {
-	c, waiters := climb{}, f.leadTo(w.cases)
+	c, waiters := climb{finder: f}, f.leadTo(w.cases)
 	if !w.complete || len(fn.Ops) == 0 || !c.from([]*alias.Op{&fn.Ops[0]}) {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/assume"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
@@ -96,7 +97,7 @@ func (c count) exceeds(n int) bool { return c.looped || c.goroutines > n }
 func (f *finder) sends(w *wait) (c count) {
 	var started []*alias.Op
 	sends := f.Peers(w.Act, signals.Send)
-	if len(sends) > maxRoutes {
+	if f.exceeds(bound.Routes, len(sends), w.Func) {
 		return count{goroutines: 1} // unknown, and so no more than this one
 	}
 	for _, send := range sends {
@@ -210,7 +211,7 @@ func (m *meeting) foreign(r route) bool {
 	if !m.waiter.owned || r.owned || !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return m.site(op).Looped }) {
 		return false
 	}
-	c := climb{owner: m.waiter.top()}
+	c := climb{finder: m.finder, owner: m.waiter.top()}
 	return r.start == nil || !c.from([]*alias.Op{r.start}) || !slices.ContainsFunc(c.routes, func(s route) bool { return s.owned })
 }
 

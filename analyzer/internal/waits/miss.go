@@ -94,7 +94,7 @@ func (f *finder) unstarted(w *wait) []record.Miss {
 	}
 	assumes, starter := assume.OpenPath, route{}
 	for _, r := range routes {
-		c := climb{owner: made.Func}
+		c := climb{finder: f, owner: made.Func}
 		if r.start == nil || !c.from([]*alias.Op{r.start}) {
 			return nil
 		}

@@ -11,6 +11,9 @@ import (
 	"github.com/lockgraph/lockgraph/analyzer/internal/record"
 )
 
+// maxQueryCalls is how far below the holder of a connection another query is looked for.
+const maxQueryCalls = 3
+
 // nestedQueries returns the places that ask a database for a connection while they have one.
 // A connection has no object, so the database must be the same by its path or its class.
 func (f *finder) nestedQueries() (found []record.Stall) {
@@ -21,7 +24,7 @@ func (f *finder) nestedQueries() (found []record.Stall) {
 				continue
 			}
 			for _, op := range f.connected(outer) {
-				if inner := f.query(outer, op, maxCalls/2); inner != nil {
+				if inner := f.query(outer, op, maxQueryCalls); inner != nil {
 					link := record.Link{Kind: record.Shares, Has: record.Op{Trace: f.trace(outer)}, Parked: record.Op{Trace: f.trace(inner...)}}
 					if f.concerns(link.Has.Trace, link.Parked.Trace) {
 						found = append(found, record.Stall{Links: []record.Link{link}, Assumes: assume.FullPool})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
 	"github.com/lockgraph/lockgraph/analyzer/internal/signals"
@@ -63,18 +64,23 @@ func starts(op *alias.Op) bool {
 	return op.Async || op.Role() == known.GroupGo || op.Role() == known.CallsLater
 }
 
-// Past these bounds the routes to an op are unknown.
-const (
-	maxCalls  = 6
-	maxRoutes = 32
-)
+// exceeds reports whether n is past a bound, and notes that on a function, if it is the package's own.
+func (f *finder) exceeds(b bound.Bound, n int, at *alias.Func) bool {
+	if n <= f.prog.Limit(b) {
+		return false
+	}
+	if fn := f.funcs[at.ID]; fn != nil && at.Record == f.prog.Record {
+		fn.Bounds = fn.Bounds.With(b)
+	}
+	return true
+}
 
 // routesTo returns all the routes to an act, or nil if they are unknown.
 func (f *finder) routesTo(a *signals.Act) []route {
 	key := routeKey{a.Op, f.owner(a)}
 	routes, seen := f.routes[key]
 	if !seen {
-		c := climb{owner: key.owner}
+		c := climb{finder: f, owner: key.owner}
 		if c.from([]*alias.Op{a.Op}) {
 			routes = c.routes
 		}
@@ -101,6 +107,7 @@ func (f *finder) owner(a *signals.Act) *alias.Func {
 }
 
 type climb struct {
+	finder *finder
 	owner  *alias.Func
 	routes []route
 }
@@ -115,18 +122,18 @@ func (c *climb) from(ops []*alias.Op) (within bool) {
 		case starts(call):
 			c.routes = append(c.routes, route{ops: ops, start: call})
 		case route{ops: ops}.through(call.Func):
-		case len(ops) > maxCalls || !c.from(append([]*alias.Op{call}, ops...)):
+		case c.finder.exceeds(bound.RouteCalls, len(ops), ops[len(ops)-1].Func) || !c.from(append([]*alias.Op{call}, ops...)):
 			return false
 		}
 	}
-	return len(c.routes) <= maxRoutes
+	return !c.finder.exceeds(bound.Routes, len(c.routes), ops[len(ops)-1].Func)
 }
 
 // signalRoutes returns the routes to all the signals of w, or nil if some are unknown.
 func (f *finder) signalRoutes(w *wait) (all []route) {
 	for _, s := range w.signals {
 		routes := f.routesTo(s)
-		if all = append(all, routes...); routes == nil || s.Async || len(all) > maxRoutes {
+		if all = append(all, routes...); routes == nil || s.Async || f.exceeds(bound.Routes, len(all), w.Func) {
 			return nil
 		}
 	}

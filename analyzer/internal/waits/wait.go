@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
+	"github.com/lockgraph/lockgraph/analyzer/internal/bound"
 	"github.com/lockgraph/lockgraph/analyzer/internal/ident"
 	"github.com/lockgraph/lockgraph/analyzer/internal/known"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"
@@ -167,7 +168,7 @@ func (f *finder) leadBy(acts []*signals.Act, counts func(*alias.Op) bool) map[*a
 	for _, a := range acts {
 		level = append(level, a.Op)
 	}
-	for range maxCalls + 1 {
+	for range bound.Default[bound.RouteCalls] + 1 {
 		var next []*alias.Op
 		for _, op := range level {
 			if !found[op.Func] && counts(op) {

@@ -66,13 +66,16 @@ func TestFindShrinkReplayAndRepair(t *testing.T) {
 	passes := marked(t, shop, "passes")
 	got := shop.Run(t, Command, "-run=^TestPass$", "./rare")
 	want(t, got, 1, `^lockgraph: stuck: .* for h\.parcels`, passes, `!t\.signal`,
-		// The sender may be late, or the porter.
-		`hung when\n    Shut \(rare\.go:\d+\) ran (between the Lock at `+marked(t, shop, "checks")+` and the send at `+passes+`|before the select at )`)
+		`hung when\n    .*rare\.go:\d+`)
 	schedule := regexp.MustCompile(`(?m)^    lockgraph provoke -run '\^TestPass\$' -replay '(.*)' example.com/shop/rare$`).FindStringSubmatch(got.Stdout)
 	if schedule == nil {
 		t.Fatalf("there is no replay command in:\n%s", got.Stdout)
 	}
 
+	want(t, shop.Run(t, Command, "-run=^TestPass$", "-replay", schedule[1], "./rare"), 1, `the replay hung`)
+
+	// Several schedules hang, and any may be found. The edits are tried with the one that delays the sender.
+	lateSender := fmt.Sprintf(`{"version":1,"steps":[{"at":{"op":"send","func":"Pass","file":"rare.go","line":%s},"from":1,"times":1,"for_ns":300000000}]}`, strings.TrimPrefix(passes, `rare\.go:`))
 	root := t.TempDir()
 	if err := os.CopyFS(root, os.DirFS(filepath.Dir(shop.Dir))); err != nil {
 		t.Fatal(err)
@@ -84,12 +87,12 @@ func TestFindShrinkReplayAndRepair(t *testing.T) {
 		if err := os.WriteFile(file, []byte(strings.NewReplacer(edits...).Replace(string(src))), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		return shop.Run(t, Command, "-run=^TestPass$", "-replay", schedule[1], "./rare")
+		return shop.Run(t, Command, "-run=^TestPass$", "-replay", lateSender, "./rare")
 	}
+	want(t, replayAfter(), 1, `Shut \(rare\.go:\d+\).* ran between the Lock at `+marked(t, shop, "checks")+` and the send at `+passes)
 	want(t, replayAfter("package rare\n", "package rare\n\n\n"), 1, `^lockgraph: stuck: `, `is taken to have moved to line`, `the replay hung`)
 	want(t, replayAfter("make(chan int)", "make(chan int, 1)"), 0, `the replay passed in 20 runs`)
-	want(t, replayAfter("h.parcels <- parcel // passes", "h.PassSafely(parcel)", "func NewHatch() *Hatch {", "var NewHatch = open\n\nfunc open() *Hatch {"), 2,
-		`sites are gone: TestPass does not come to the (send at `+passes+` in Pass|select at .* in NewHatch)`)
+	want(t, replayAfter("h.parcels <- parcel // passes", "h.PassSafely(parcel)"), 2, `sites are gone: TestPass does not come to the send at `+passes+` in Pass`)
 }
 
 func TestEachSuspicionHasAVerdict(t *testing.T) {
