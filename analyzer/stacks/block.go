@@ -110,9 +110,12 @@ func isPlumbing(f Frame) bool {
 	}
 }
 
+// overlaid is where the overlay puts the tracker, within GOROOT.
+const overlaid = "debug/lockgraph"
+
 func isTracker(f Frame) bool {
 	pkg := f.Package()
-	return pkg == ourRuntime+"lock" || strings.HasPrefix(pkg, ourRuntime+"internal/") || strings.HasPrefix(pkg, "debug/lockgraph")
+	return pkg == ourRuntime+"lock" || strings.HasPrefix(pkg, ourRuntime+"internal/") || strings.HasPrefix(pkg, overlaid)
 }
 
 // blocked reports whether g, whose frames are within a lock's methods, is parked there.

@@ -114,6 +114,8 @@ func (r *Reading) placesOf(s *Shape) []*place {
 		switch pkg := f.Package(); {
 		case pkg == "runtime" || strings.HasPrefix(pkg, "internal/runtime/") || strings.HasPrefix(f.Func, "type:") || isLinknamed(f) || strings.HasPrefix(f.Name(), "_C"):
 			callee = "" // the compiler, not the source, may have made that call
+		case strings.HasPrefix(pkg, overlaid):
+			callee = "" // or the runtime, whose frames a dump hides, at a scheduling point
 		case !places[i].synthetic:
 			callee = f.Func
 		}

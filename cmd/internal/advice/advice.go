@@ -6,6 +6,7 @@
 package advice
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,9 @@ func Answer(q overlay.Question, loaded *load.Program, lack error) (a overlay.Ans
 	} else if d, err := dump.OfSurvey(q.Snapshot); err != nil {
 		lack = err
 	} else {
-		a = explain(q, d, program)
+		var mismatch error
+		a, mismatch = explain(q, d, program)
+		lack = errors.Join(lack, mismatch)
 	}
 	if lack != nil {
 		a.Lack = strings.Join(strings.Fields(lack.Error()), " ")
@@ -41,14 +44,21 @@ func Answer(q overlay.Question, loaded *load.Program, lack error) (a overlay.Ans
 	return a
 }
 
-func explain(q overlay.Question, d *dump.Dump, program *stacks.Program) (a overlay.Answer) {
+// explain also says which of the user's files could not be used, since a frame does not fit them.
+func explain(q overlay.Question, d *dump.Dump, program *stacks.Program) (a overlay.Answer, mismatch error) {
 	if d.Tests = q.Tests; q.Occasion == overlay.Overdue {
 		d.Cause = dump.TimedOut
 	}
 	if q.GaveUp != nil {
 		rewind(d, *q.GaveUp)
 	}
-	for _, r := range hang.Explain(d, program.Read(d.Goroutines), nil).Snapshot.Reports {
+	reading := program.Read(d.Goroutines)
+	for _, m := range reading.Mismatches {
+		if !m.Standard {
+			mismatch = errors.Join(mismatch, fmt.Errorf("%s does not fit the frame of %s at line %d", m.File, m.Frame.Func, m.Frame.Line))
+		}
+	}
+	for _, r := range hang.Explain(d, reading, nil).Snapshot.Reports {
 		if r.Kind != graph.Stall {
 			_, ignored := ignoreOf(r, program)
 			a.Hangs = append(a.Hangs, overlay.Hang{Report: r, Stopped: r.Stuck, Ignored: ignored})
@@ -56,7 +66,7 @@ func explain(q overlay.Question, d *dump.Dump, program *stacks.Program) (a overl
 			a.Leads = append(a.Leads, r)
 		}
 	}
-	return a
+	return a, mismatch
 }
 
 // rewind puts a test back in the select that it has given up on. What it has done since does not matter.

@@ -24,6 +24,9 @@ func (a *Agent) look(proving, guessing bool) {
 		a.outlastDelays(a.patience)
 	} else if a.provoked != nil && a.provoked.brief {
 		a.abortDoomed(doomed, nil)
+	} else if a.provoked != nil { // The report should show where those who were delayed come to rest.
+		a.outlastDelays(tick)
+		s = a.survey(true)
 	}
 	hangs := a.ask(consult.Question{Occasion: consult.Waiting, Snapshot: s}).Hangs
 	// An answer takes time, and a collection may have let a finalizer run.
@@ -33,6 +36,9 @@ func (a *Agent) look(proving, guessing bool) {
 	if i := slices.IndexFunc(heeded, func(h consult.Hang) bool { return isRing(h.Report) && !h.Likely && lasting(h.Report) }); i >= 0 {
 		a.abort(fmt.Sprintf("a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience), heeded[i].Report)
 	} else if stillDoomed := a.doomed(now); len(doomed) > 0 && len(stillDoomed) > 0 {
+		if len(causesOf(stillDoomed, hangs)) == 0 { // The source sees a way on, which the proof rules out.
+			hangs = a.named(unaided(consult.Question{Snapshot: now})).Hangs
+		}
 		a.abortDoomed(stillDoomed, hangs)
 	}
 	surveyed := s.Survey.Index()
@@ -53,13 +59,18 @@ func (a *Agent) doomed(s graph.Snapshot) (tests []graph.Surveyed) {
 	return tests
 }
 
-func (a *Agent) abortDoomed(tests []graph.Surveyed, hangs []consult.Hang) {
-	var causes []graph.Report
+// causesOf returns the hangs that stop one of the tests.
+func causesOf(tests []graph.Surveyed, hangs []consult.Hang) (causes []graph.Report) {
 	for _, h := range hangs {
 		if slices.ContainsFunc(tests, func(g graph.Surveyed) bool { return slices.Contains(h.Stopped, g.ID) }) {
 			causes = append(causes, h.Report)
 		}
 	}
+	return causes
+}
+
+func (a *Agent) abortDoomed(tests []graph.Surveyed, hangs []consult.Hang) {
+	causes := causesOf(tests, hangs)
 	if own := slices.DeleteFunc(slices.Clone(causes), a.suppressions.Matches); len(own) > 0 || len(causes) == 0 {
 		proof := "no goroutine or timer is left that could run"
 		if tests[0].Leaked {
@@ -87,6 +98,11 @@ func (a *Agent) ask(q consult.Question) consult.Answer {
 		answer = unaided(q)
 		answer.Lack = err.Error()
 	}
+	return a.named(answer)
+}
+
+// named spells the locks of each report, and notes what the answer lacks.
+func (a *Agent) named(answer consult.Answer) consult.Answer {
 	finish := func(r *graph.Report) {
 		if a.speller.nameReport(r); answer.Lack != "" {
 			r.Notes = append(r.Notes, "not all of the source was read: "+answer.Lack)

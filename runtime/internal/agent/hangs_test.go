@@ -34,6 +34,7 @@ func TestOnlyACertainHangEndsATest(t *testing.T) {
 		"an ignored ring":               {test, "", scene{relocks: true, answer: finds(graph.Deadlock, ignored)}, time.Minute, never, 0},
 		"proved by the collector":       {test, "", scene{leaked: true, answer: finds(graph.Stuck, certain)}, time.Minute, soon, 1},
 		"proved, although ignored":      {test, "", scene{leaked: true, answer: finds(graph.Stuck, ignored)}, time.Minute, soon, 1},
+		"proved against the source":     {test, "", scene{leaked: true, answer: findsNothing}, time.Minute, soon, 1},
 		"proved without source":         {test, "", scene{leaked: true}, time.Minute, soon, 1},
 		"all asleep without source":     {test, "", scene{asleep: true}, time.Minute, soon, 1},
 		"a leak that stops no test":     {test, "", scene{leaked: true, startedBy: "TestPay"}, time.Minute, never, 0},
