@@ -103,9 +103,10 @@ func TestEachSuspicionHasAVerdict(t *testing.T) {
 	}
 	cycles := map[verdict]string{}
 	for _, u := range r.Suspicions {
-		if u.Check == "unordered" {
+		switch u.Check {
+		case "unordered":
 			t.Errorf("%s repeats a cycle", u.Message)
-		} else if u.Check == "cycle" {
+		case "cycle":
 			cycles[u.Verdict] += u.Message
 		}
 	}
