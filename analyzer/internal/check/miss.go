@@ -26,7 +26,7 @@ var missWords = map[record.MissKind]struct{ summary, cause, signal, path string 
 func (s *scope) checkMisses() {
 	for _, m := range s.Observed.Get().Misses {
 		words := missWords[m.Kind]
-		s.report(directive.Stuck, s.placeIn(m.Wait, m.Signal, m.Path), evidence{
+		s.report(directive.Stuck, s.PlaceIn(m.Wait, m.Signal, m.Path), evidence{
 			summary: m.Wait.Last.Text + " can hang: " + words.summary,
 			message: m.Wait.Brief() + " may never end: " + strings.NewReplacer("SIGNAL", endsOf(m.Signal), "PATH", endsOf(m.Path)).Replace(words.cause),
 			sides:   []side{{"this wait", m.Wait}, {words.signal, m.Signal}, {words.path, m.Path}},

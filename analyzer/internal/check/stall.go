@@ -32,18 +32,8 @@ func (s *scope) checkStalls() {
 		case len(clauses) == 1:
 			proof.summary, proof.message = "a goroutine waits for itself", clauses[0]+", and so waits for itself"
 		}
-		s.report(check, s.placeIn(chains...), proof)
+		s.report(check, s.PlaceIn(chains...), proof)
 	}
-}
-
-// placeIn returns the first step of the chains that stands in the layer at hand, and can bear a finding.
-func (s *scope) placeIn(chains ...*summary.Trace) *summary.Site {
-	for _, t := range chains {
-		if site := t.Find(func(site *summary.Site) bool { return site.File != "" && record.LayerOf(site) == s.LayerID }); site != nil {
-			return site
-		}
-	}
-	return nil
 }
 
 // clause says what one goroutine of a ring does.

@@ -146,3 +146,13 @@ func (l *Layer) Shareable() *Layer {
 	view := slices.DeleteFunc(slices.Clone(l.outside.View), func(m *Layer) bool { return m.Test || m.Record.Name == "main" })
 	return &Layer{LayerID: l.LayerID, Record: l.Record, View: view, sees: l.outside.sees}
 }
+
+// PlaceIn returns the first step of the chains that stands in the layer and can bear a finding, or nil.
+func (id LayerID) PlaceIn(chains ...*summary.Trace) *summary.Site {
+	for _, t := range chains {
+		if site := t.Find(func(s *summary.Site) bool { return s.File != "" && LayerOf(s) == id }); site != nil {
+			return site
+		}
+	}
+	return nil
+}

@@ -145,6 +145,17 @@ func (x *Index) Objects(a *Act) (objects []outline.Object) {
 	return objects
 }
 
+// Made returns the op that makes the object of a, if that can be only one.
+func (x *Index) Made(a *Act) *alias.Op {
+	if len(a.objects) != 1 || a.objects[0] == sqlPool {
+		return nil
+	}
+	if o := x.Object(a.objects[0]); o.Op > 0 {
+		return &x.Func(o.ID).Ops[o.Op-1]
+	}
+	return nil
+}
+
 // Vague reports whether the act may be about an object from out of sight.
 func (a *Act) Vague() bool { return a.vague }
 

@@ -1,9 +1,8 @@
 package signals
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	"github.com/lockgraph/lockgraph/analyzer/internal/alias"
 	"github.com/lockgraph/lockgraph/analyzer/internal/outline"

@@ -111,15 +111,7 @@ func (c *Case) Maker() *alias.Op {
 }
 
 // Made returns the op that makes the awaited object, if that can be only one.
-func (c *Case) Made() *alias.Op {
-	if len(c.objects) != 1 || c.objects[0] == sqlPool {
-		return nil
-	}
-	if o := c.index.Object(c.objects[0]); o.Op > 0 {
-		return &c.index.Func(o.ID).Ops[o.Op-1]
-	}
-	return nil
-}
+func (c *Case) Made() *alias.Op { return c.index.Made(c.Act) }
 
 // Closed reports whether the signals are all that can end the wait, and only goroutines can give them.
 func (c *Case) Closed() bool {

@@ -154,7 +154,7 @@ func (f *finder) behind(w *wait, r route) (found []blocker) {
 // keeper reports whether the group of w is a field of another type than that whose
 // method has via, and is signalled by that type's own method. It returns where that object is kept.
 func (f *finder) keeper(w *wait, r route, via *alias.Op) (role ident.Role, wrapped bool) {
-	if wrapper := r.last().Func.ID.Type; f.made(w.Act) != nil && f.made(w.Act).Func == w.Func || wrapper.Name == "" || wrapper != w.Func.ID.Type || wrapper == via.Func.ID.Type {
+	if wrapper := r.last().Func.ID.Type; f.Made(w.Act) != nil && f.Made(w.Act).Func == w.Func || wrapper.Name == "" || wrapper != w.Func.ID.Type || wrapper == via.Func.ID.Type {
 		return role, false
 	}
 	for _, at := range append(slices.Clone(r.ops), r.start) {
@@ -208,7 +208,7 @@ func (f *finder) inTime(w *wait, op *alias.Op, r route) bool {
 	if !r.owned || op.Func != r.top() || len(f.stepsOf(op)) == 0 {
 		return !f.preamble(op, r)
 	}
-	made := f.made(f.Act(r.last()))
+	made := f.Made(f.Act(r.last()))
 	shared := made.Func != op.Func || op.Func.Has(func(o *alias.Op) bool { // until then nobody else has the new channel
 		return o != op && (starts(o) || o.Kind == outline.Send || o.Kind == outline.Call && f.gives(w.cases, o)) && made.Precedes(o) && o.Precedes(op)
 	})
@@ -235,7 +235,7 @@ func (f *finder) addSteps(found []blocker, w *wait, b blocker, op *alias.Op) []b
 			continue
 		}
 		// The callbacks of a helper are those of all its callers, and only a lasting group or pool has them all.
-		if b.step = s; s.shared && (!w.any() || f.made(w.Act) != nil && !w.pool) {
+		if b.step = s; s.shared && (!w.any() || f.Made(w.Act) != nil && !w.pool) {
 			b.Assumes |= assume.CallbackOfClass
 		}
 		if b.Assumes |= s.Trace.Assumes; b.kind == record.Left && s.Trace.Find(func(at *summary.Site) bool { return at.Branch }) != nil {

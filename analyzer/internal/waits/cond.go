@@ -160,11 +160,12 @@ func (f *finder) frees(w *wait, write outline.Access) bool {
 
 // unwoken reports whether some goroutine runs fn, and has no way to a signal, nor is the waiter's.
 func (f *finder) unwoken(w *wait, fn *alias.Func) bool {
-	c, waiters := climb{finder: f}, f.leadTo(w.cases)
-	if !w.complete || len(fn.Ops) == 0 || !c.from([]*alias.Op{&fn.Ops[0]}) {
+	if !w.complete || len(fn.Ops) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(c.routes, func(r route) bool {
+	routes, _ := f.routesFrom(nil, &fn.Ops[0])
+	waiters := f.leadTo(w.cases)
+	return slices.ContainsFunc(routes, func(r route) bool {
 		return !f.dead(r.top()) && r.top().ID.Type == w.Func.ID.Type && !slices.ContainsFunc(r.ops, func(via *alias.Op) bool {
 			return waiters[via.Func] || via.Func.Has(func(op *alias.Op) bool { return f.gives(w.signals, op) || f.tells(op) })
 		})

@@ -142,7 +142,7 @@ func (m *meeting) allDepart(routes []route) (first *departure) {
 
 // local reports whether the waiter belongs to the one call that has made the channel.
 func (m *meeting) local() bool {
-	made, kept := m.made(m.wait.Act), func(a *signals.Act) bool { return a.Comm != nil && a.Comm.Field }
+	made, kept := m.Made(m.wait.Act), func(a *signals.Act) bool { return a.Comm != nil && a.Comm.Field }
 	return m.waiter.owned ||
 		made != nil && m.waiter.start != nil && m.waiter.start.Func == made.Func && !kept(m.wait.Act) && !slices.ContainsFunc(m.wait.signals, kept)
 }
@@ -163,7 +163,7 @@ func (m *meeting) depart(r route, level int) *departure {
 		return nil // the sender panics
 	}
 	d := duty{wait: m.wait, route: r, level: level, open: func(op *alias.Op) (assume.Set, bool) { return m.open(r, op) }, weigh: m.weigh(r, via)}
-	if made := m.made(m.wait.Act); made != nil && made.Func == via.Func {
+	if made := m.Made(m.wait.Act); made != nil && made.Func == via.Func {
 		d.ends = made.Is
 	}
 	if d.since = m.handOver(via); d.since == nil && r.start == nil || m.second(r) || m.waiter.carried() {
@@ -176,7 +176,7 @@ func (m *meeting) depart(r route, level int) *departure {
 	if r.owned && !m.local() { // the channel is for one reply
 		m.sends = count{goroutines: 1}
 		if d.ends != nil {
-			d.since = cmp.Or(d.since, m.made(m.wait.Act))
+			d.since = cmp.Or(d.since, m.Made(m.wait.Act))
 		}
 	}
 	var best *departure
@@ -197,7 +197,7 @@ func (m *meeting) depart(r route, level int) *departure {
 func (m *meeting) fills(receive *alias.Op) bool {
 	if m.local() && (m.sends.goroutines < many || m.room == 1) && !m.sends.looped {
 		start := m.handOver(receive) // a receiver that starts the senders as it goes may count them
-		return start == nil || !alias.Search{Goal: start.Is, Avoid: m.made(m.wait.Act).Is}.Finds(receive.Func, receive.Past())
+		return start == nil || !alias.Search{Goal: start.Is, Avoid: m.Made(m.wait.Act).Is}.Finds(receive.Func, receive.Past())
 	}
 	again := alias.Search{Goal: m.waiter.ops[0].Is, Shun: func(e alias.Edge) bool { return e.Kind == outline.Correlated }}
 	return again.Finds(m.waiter.top(), m.waiter.ops[0].Past()) && m.room <= fewValues && !m.waiter.called() && !m.underLock(m.waiter) && len(m.waiter.ops) <= 2 && m.repeats(m.waiter.ops[0], m.wait.Act)
@@ -211,8 +211,11 @@ func (m *meeting) foreign(r route) bool {
 	if !m.waiter.owned || r.owned || !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return m.site(op).Looped }) {
 		return false
 	}
-	c := climb{finder: m.finder, owner: m.waiter.top()}
-	return r.start == nil || !c.from([]*alias.Op{r.start}) || !slices.ContainsFunc(c.routes, func(s route) bool { return s.owned })
+	if r.start == nil {
+		return true
+	}
+	starters, _ := m.routesFrom(m.waiter.top(), r.start)
+	return !slices.ContainsFunc(starters, func(s route) bool { return s.owned })
 }
 
 // loops reports whether the goroutine can take its route again, for the same channel.
@@ -222,7 +225,7 @@ func (m *meeting) loops(r route) bool {
 
 // final reports whether nobody takes the place of the route's goroutine once that has left.
 func (m *meeting) final(r route) bool {
-	serves, made := m.loops(r), m.made(m.wait.Act)
+	serves, made := m.loops(r), m.Made(m.wait.Act)
 	switch {
 	case r.owned:
 		return true

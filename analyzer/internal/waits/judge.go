@@ -55,8 +55,8 @@ func (f *finder) judge(ring []*arc) (_ []record.Stall, possible bool) {
 func (f *finder) fansOut(ring []*arc) bool {
 	var makes []*alias.Op
 	for _, a := range ring {
-		if a.to.wait != nil && f.made(a.to.wait.Act) != nil {
-			makes = append(makes, f.made(a.to.wait.Act))
+		if a.to.wait != nil && f.Made(a.to.wait.Act) != nil {
+			makes = append(makes, f.Made(a.to.wait.Act))
 		}
 	}
 	return slices.ContainsFunc(makes, func(each *alias.Op) bool {
@@ -168,7 +168,7 @@ func (f *finder) outOfTurn(w *wait, b *blocker) bool {
 
 // waitsForItself reports whether the goroutine that owes the signal comes to the wait, for the same object.
 func (f *finder) waitsForItself(w *wait, b *blocker) bool {
-	made := f.made(w.Act)
+	made := f.Made(w.Act)
 	switch {
 	case made != nil && b.Trace.Next != nil && route{ops: f.opsOf(b.Trace.Next)}.through(made.Func):
 		return false // on the way it makes another

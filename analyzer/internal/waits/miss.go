@@ -37,7 +37,7 @@ func (f *finder) misses() (found []record.Miss) {
 
 func (f *finder) missesOf(w *wait) []record.Miss {
 	var rules []func(*wait) []record.Miss
-	switch made := f.made(w.Act); {
+	switch made := f.Made(w.Act); {
 	case made != nil && f.dead(made.Func):
 	case w.pool:
 		rules = append(rules, f.uncounted)
@@ -85,7 +85,7 @@ func (f *finder) dead(fn *alias.Func) bool {
 
 // unstarted finds a method that waits for a goroutine which only another method starts.
 func (f *finder) unstarted(w *wait) []record.Miss {
-	routes, made := f.signalRoutes(w), f.made(w.Act)
+	routes, made := f.signalRoutes(w), f.Made(w.Act)
 	if !w.complete || len(w.cases) > 1 || routes == nil || made == nil || f.buffers(w) {
 		return nil
 	}
@@ -94,11 +94,14 @@ func (f *finder) unstarted(w *wait) []record.Miss {
 	}
 	assumes, starter := assume.OpenPath, route{}
 	for _, r := range routes {
-		c := climb{finder: f, owner: made.Func}
-		if r.start == nil || !c.from([]*alias.Op{r.start}) {
+		if r.start == nil {
 			return nil
 		}
-		for _, starter = range c.routes {
+		starters, known := f.routesFrom(made.Func, r.start)
+		if !known {
+			return nil
+		}
+		for _, starter = range starters {
 			if !starter.called() || starter.top().ID.Type != w.Func.ID.Type || starter.through(w.Func) || starter.through(made.Func) {
 				return nil
 			}

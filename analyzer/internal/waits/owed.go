@@ -117,7 +117,7 @@ func (f *finder) callerGives(w *wait, fn *alias.Func) bool {
 
 // stillAwaited reports whether the object outlives the departure. A new one that is dropped has no waiter.
 func (f *finder) stillAwaited(w *wait, take *signals.Act, e alias.Edge) bool {
-	made := f.made(take)
+	made := f.Made(take)
 	if made != nil && made.Func != take.Func && take.Operand().Origin > 0 || made == nil && take.Operand().Origin >= 0 {
 		return true
 	}
@@ -151,7 +151,7 @@ func (f *finder) requests(w *wait) bool { return f.request(w) != nil }
 
 // request returns the send that goes before a wait on a new channel, or nil.
 func (f *finder) request(w *wait) *alias.Op {
-	if made := f.made(w.Act); made == nil || f.owner(w.Act) != w.Func {
+	if made := f.Made(w.Act); made == nil || f.owner(w.Act) != w.Func {
 		return nil
 	}
 	return w.Func.First(func(op *alias.Op) bool { return op.Kind == outline.Send && op.Dominates(w.Op) })

@@ -56,7 +56,7 @@ func (f *finder) undone(w *wait, signal *alias.Op) bool {
 
 // lone reports whether only one goroutine takes the route for each pool, and so cannot have all its shares.
 func (f *finder) lone(w *wait, r route) bool {
-	made := f.made(w.Act)
+	made := f.Made(w.Act)
 	return made != nil && f.room(w.Act) > 1 && (r.owned || r.start != nil && r.start.Func == made.Func && !f.repeats(r.start, w.Act))
 }
 
@@ -64,7 +64,7 @@ func (f *finder) lone(w *wait, r route) bool {
 func (f *finder) inherits(w *wait, r route) bool {
 	takers := f.Peers(w.Act, w.Verb)
 	return r.start != nil && !slices.ContainsFunc(r.ops, func(op *alias.Op) bool { return f.site(op).Looped }) && r.start.Func.Has(func(op *alias.Op) bool {
-		return f.does(takers, op) && alias.Search{Goal: r.start.Is, Avoid: f.made(w.Act).Is}.Finds(op.Func, op.Past())
+		return f.does(takers, op) && alias.Search{Goal: r.start.Is, Avoid: f.Made(w.Act).Is}.Finds(op.Func, op.Past())
 	})
 }
 

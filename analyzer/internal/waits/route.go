@@ -80,10 +80,7 @@ func (f *finder) routesTo(a *signals.Act) []route {
 	key := routeKey{a.Op, f.owner(a)}
 	routes, seen := f.routes[key]
 	if !seen {
-		c := climb{finder: f, owner: key.owner}
-		if c.from([]*alias.Op{a.Op}) {
-			routes = c.routes
-		}
+		routes, _ = f.routesFrom(key.owner, a.Op)
 		f.routes[key] = routes
 	}
 	return routes
@@ -96,7 +93,7 @@ type routeKey struct {
 
 // owner returns the function that has a new object of a in each call: it makes that, or has it made.
 func (f *finder) owner(a *signals.Act) *alias.Func {
-	made := f.made(a)
+	made := f.Made(a)
 	if made == nil {
 		return nil
 	}
@@ -104,6 +101,15 @@ func (f *finder) owner(a *signals.Act) *alias.Func {
 		return a.Func
 	}
 	return made.Func
+}
+
+// routesFrom returns the routes to op, each of which starts at the owner if it passes through that.
+func (f *finder) routesFrom(owner *alias.Func, op *alias.Op) (routes []route, known bool) {
+	c := climb{finder: f, owner: owner}
+	if !c.from([]*alias.Op{op}) {
+		return nil, false
+	}
+	return c.routes, true
 }
 
 type climb struct {
@@ -147,11 +153,11 @@ func (f *finder) underLock(r route) bool {
 
 // earlier iterates over the ops that the goroutine can run before the end of the route.
 // In each function it looks back no further than to an op for which stops is true.
-func earlier(r route, stops func(*alias.Op) bool) iter.Seq2[*alias.Op, *alias.Op] {
-	return func(yield func(op, via *alias.Op) bool) {
+func earlier(r route, stops func(*alias.Op) bool) iter.Seq[*alias.Op] {
+	return func(yield func(*alias.Op) bool) {
 		for _, via := range slices.Backward(r.ops) {
 			for _, op := range before(via, stops) {
-				if !yield(op, via) {
+				if !yield(op) {
 					return
 				}
 			}

@@ -15,7 +15,7 @@ import (
 
 // drained finds a receive that empties a stopped timer, after another has had its one value.
 func (f *finder) drained(w *wait) []record.Miss {
-	if !w.single(signals.Receive) || w.Vague() || f.made(w.Act) == nil {
+	if !w.single(signals.Receive) || w.Vague() || f.Made(w.Act) == nil {
 		return nil
 	}
 	stop := f.Case(w.Op).Spent
@@ -24,7 +24,7 @@ func (f *finder) drained(w *wait) []record.Miss {
 	}
 	resets := f.Peers(w.Act, signals.Reset)
 	search := alias.Search{
-		Avoid: func(op *alias.Op) bool { return op == f.made(w.Act) || f.gives(resets, op) },
+		Avoid: func(op *alias.Op) bool { return op == f.Made(w.Act) || f.gives(resets, op) },
 		Shun:  func(e alias.Edge) bool { return e.Kind == outline.Correlated || e.Kind == outline.IsNil },
 	}
 	for _, first := range f.Peers(w.Act, signals.Receive) {

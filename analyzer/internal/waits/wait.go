@@ -196,17 +196,9 @@ func (f *finder) room(a *signals.Act) (room int) {
 // buffers reports whether w is a send that only a full buffer holds up.
 func (f *finder) buffers(w *wait) bool { return w.Verb == signals.Send && !w.pool && f.room(w.Act) > 0 }
 
-// made returns the op that makes the object of a, if that can be only one.
-func (f *finder) made(a *signals.Act) *alias.Op {
-	if objects := f.Objects(a); len(objects) == 1 && objects[0].Op > 0 {
-		return &f.Func(objects[0].ID).Ops[objects[0].Op-1]
-	}
-	return nil
-}
-
 // repeats reports whether op can run again in one call of its function, for the same object of a.
 func (f *finder) repeats(op *alias.Op, a *signals.Act) bool {
-	return f.site(op).Looped && alias.Search{Goal: op.Is, Avoid: f.made(a).Is}.Finds(op.Func, op.Past())
+	return f.site(op).Looped && alias.Search{Goal: op.Is, Avoid: f.Made(a).Is}.Finds(op.Func, op.Past())
 }
 
 // source returns the op whose result an operand of op is reached from, or nil.

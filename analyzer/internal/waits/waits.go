@@ -151,7 +151,5 @@ func (f *finder) line(fn *alias.Func, line int, text string) *summary.Site {
 
 // concerns reports whether one of the chains has a site in the layer at hand, at which a finding can stand.
 func (f *finder) concerns(chains ...*summary.Trace) bool {
-	return slices.ContainsFunc(chains, func(t *summary.Trace) bool {
-		return t.Find(func(s *summary.Site) bool { return s.File != "" && record.LayerOf(s) == f.prog.LayerID }) != nil
-	})
+	return f.prog.PlaceIn(chains...) != nil
 }

@@ -36,10 +36,11 @@ func (a *Agent) look(proving, guessing bool) {
 	if i := slices.IndexFunc(heeded, func(h consult.Hang) bool { return isRing(h.Report) && !h.Likely && lasting(h.Report) }); i >= 0 {
 		a.abort(fmt.Sprintf("a deadlock has lasted %v (LOCKGRAPH=deadlock=DURATION sets that limit)", a.patience), heeded[i].Report)
 	} else if stillDoomed := a.doomed(now); len(doomed) > 0 && len(stillDoomed) > 0 {
-		if len(causesOf(stillDoomed, hangs)) == 0 { // The source sees a way on, which the proof rules out.
-			hangs = a.named(unaided(consult.Question{Snapshot: now})).Hangs
+		causes := causesOf(stillDoomed, hangs)
+		if len(causes) == 0 { // The source sees a way on, which the proof rules out.
+			causes = causesOf(stillDoomed, a.named(unaided(consult.Question{Snapshot: now})).Hangs)
 		}
-		a.abortDoomed(stillDoomed, hangs)
+		a.abortDoomed(stillDoomed, causes)
 	}
 	surveyed := s.Survey.Index()
 	for _, h := range heeded {
@@ -69,8 +70,7 @@ func causesOf(tests []graph.Surveyed, hangs []consult.Hang) (causes []graph.Repo
 	return causes
 }
 
-func (a *Agent) abortDoomed(tests []graph.Surveyed, hangs []consult.Hang) {
-	causes := causesOf(tests, hangs)
+func (a *Agent) abortDoomed(tests []graph.Surveyed, causes []graph.Report) {
 	if own := slices.DeleteFunc(slices.Clone(causes), a.suppressions.Matches); len(own) > 0 || len(causes) == 0 {
 		proof := "no goroutine or timer is left that could run"
 		if tests[0].Leaked {
